@@ -2,8 +2,8 @@
  *
  *  Collectivity. A call marked collective is made by every rank of the context, in the same order
  *  and with the same options and paths. Rows and result arrays are each rank's own, and a rank may
- *  bring none. The application calls MPI_Init and MPI_Finalize. One thread uses the library at a
- *  time.
+ *  bring none. The application calls MPI_Init, or MPI_Init_thread with MPI_THREAD_FUNNELED, and
+ *  MPI_Finalize. One thread calls the library at a time, and only that one uses MPI and HDF5.
  *
  *  Ownership. Arguments are borrowed for the call unless it says otherwise. Result arrays belong
  *  to the caller. A context outlives the handles made from it. Every `free` accepts NULL.
@@ -38,6 +38,9 @@ void cakd_context_free(cakd_context *context);
 
 /** The name of this rank's kernels: "portable", "avx2" or "avx512". */
 const char *cakd_context_kernel(const cakd_context *context);
+
+/** How many threads this rank uses. */
+size_t cakd_context_threads(const cakd_context *context);
 
 /** Removes the temporary file of an output that is being written, if there is one. It is for a
  *  signal handler to call just before the process ends. */

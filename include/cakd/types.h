@@ -18,6 +18,7 @@
 #define CAKD_MAX_CODE_SIZE ((size_t)1 << 12)
 #define CAKD_MAX_EPOCHS ((size_t)1 << 20)
 #define CAKD_MAX_BATCH ((size_t)1 << 24)
+#define CAKD_MAX_THREADS ((size_t)1024)
 #define CAKD_MAX_EVAL_METHODS ((size_t)64)
 #define CAKD_MAX_MAGNITUDE 1e19 /**< Past this a square overflows float32. */
 
@@ -224,6 +225,8 @@ typedef struct {
     /** Turns HDF5's own printing off for the whole process. Otherwise it is off only during calls,
      *  and an HDF5 1.10 that has met a damaged file complains when the process ends. */
     bool silence_hdf5;
+    /** On this rank. By default its share of the node's cores, within OMP_NUM_THREADS. */
+    size_t threads;
 } cakd_context_options;
 
 typedef enum {

@@ -1,5 +1,6 @@
 #include "handles.h"
 #include "hdf5_library.h"
+#include "numbers.h"
 #include "option_checks.h"
 #include "team_mpi.h"
 
@@ -36,6 +37,8 @@ cakd_status cakd_context_create(MPI_Comm comm, const cakd_context_options *optio
     ranks.progress_user = settings.progress_user;
     if (settings.slab_bytes > 0)
         ranks.slab_bytes = settings.slab_bytes;
+    if (settings.threads > 0)
+        ranks.threads = min_size(settings.threads, CAKD_MAX_THREADS);
     if (settings.silence_hdf5)
         hdf5_silence();
     (*context)->ranks = ranks;
@@ -53,6 +56,11 @@ void cakd_context_free(cakd_context *context)
 const char *cakd_context_kernel(const cakd_context *context)
 {
     return isa_name(context->ranks.isa);
+}
+
+size_t cakd_context_threads(const cakd_context *context)
+{
+    return context->ranks.threads;
 }
 
 void cakd_context_abandon_output(cakd_context *context)

@@ -12,10 +12,23 @@
 static cpu_set_t allowed_cores;
 static bool cores_hidden;
 
-static void hide_cores(void)
+/* OpenMP lays out its places as it loads too, so if it is to bind threads it must see them all. */
+static bool binds_threads(char **environment)
 {
+    static const char *const names[] = {"OMP_PROC_BIND=", "OMP_PLACES=", "GOMP_CPU_AFFINITY="};
+    for (; *environment; environment++)
+        for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+            if (strncmp(*environment, names[i], strlen(names[i])) == 0)
+                return true;
+    return false;
+}
+
+static void hide_cores(int count, char **arguments, char **environment)
+{
+    (void)count, (void)arguments;
     int current = sched_getcpu();
-    if (current < 0 || sched_getaffinity(0, sizeof allowed_cores, &allowed_cores) != 0)
+    if (binds_threads(environment) || current < 0 ||
+        sched_getaffinity(0, sizeof allowed_cores, &allowed_cores) != 0)
         return;
     cpu_set_t one;
     CPU_ZERO(&one);
@@ -23,7 +36,9 @@ static void hide_cores(void)
     cores_hidden = sched_setaffinity(0, sizeof one, &one) == 0;
 }
 
-__attribute__((used, section(".preinit_array"))) static void (*before_libraries)(void) = hide_cores;
+__attribute__((used,
+               section(".preinit_array"))) static void (*before_libraries)(int, char **,
+                                                                           char **) = hide_cores;
 
 static long number_in(const char *variable)
 {
@@ -56,7 +71,7 @@ void process_start(void)
         sched_setaffinity(0, sizeof allowed_cores, &allowed_cores);
     shorten_mpi_start();
     signal(SIGXFSZ, SIG_IGN); /* The write then fails, with a message. */
-    MPI_Init(NULL, NULL);
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &(int){0});
 }
 
 /* The variable in which a launcher says how many tasks it started, or NULL. */

@@ -49,6 +49,7 @@ bool team_create(MPI_Comm comm, team *ranks, cakd_error *error)
     isa_choose(&ranks->isa, error);
     MPI_Comm own = MPI_COMM_NULL;
     MPI_Comm_dup(comm, &own);
+    team_share_node(own, ranks);
     return team_open(own, ranks, error);
 }
 

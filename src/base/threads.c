@@ -1,0 +1,60 @@
+#include "threads.h"
+
+#include "numbers.h"
+
+#include <omp.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+bool run_tasks(size_t threads, size_t count, task_fn *task, void *context, cakd_error *error)
+{
+    threads = min_size(threads, count);
+    if (threads <= 1 || !ok(error)) {
+        for (size_t item = 0; item < count && ok(error); item++)
+            task(context, item, 0, error);
+        return ok(error);
+    }
+    atomic_size_t next = 0;
+    size_t first_failure = count;
+#pragma omp parallel num_threads((int)threads)
+    {
+        cakd_error own = {0};
+        size_t item = 0;
+        while (ok(&own) && (item = next++) < count)
+            task(context, item, (size_t)omp_get_thread_num(), &own);
+        if (!ok(&own)) {
+            next = count;
+#pragma omp critical
+            if (item < first_failure) {
+                first_failure = item;
+                *error = own;
+            }
+        }
+    }
+    return ok(error);
+}
+
+void threads_find_cores(cpu_set_t *cores)
+{
+    CPU_ZERO(cores);
+    /* Under OMP_PROC_BIND the calling thread is already confined to the first place. */
+    for (int place = 0; place < omp_get_num_places(); place++) {
+        int ids[CPU_SETSIZE];
+        int count = omp_get_place_num_procs(place);
+        if (count > CPU_SETSIZE)
+            continue;
+        omp_get_place_proc_ids(place, ids);
+        for (int i = 0; i < count; i++)
+            CPU_SET((size_t)ids[i], cores);
+    }
+    if (CPU_COUNT(cores) == 0)
+        sched_getaffinity(0, sizeof *cores, cores);
+}
+
+size_t threads_allowed(void)
+{
+    const char *text = getenv("OMP_NUM_THREADS");
+    long count = text ? strtol(text, NULL, 10) : 0;
+    return count > 0 ? (size_t)count : SIZE_MAX;
+}

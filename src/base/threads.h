@@ -1,0 +1,23 @@
+/** Threads within a rank. Only the calling thread may use MPI or HDF5, so tasks use neither. */
+#ifndef CAKD_THREADS_H
+#define CAKD_THREADS_H
+
+#include "failure.h"
+
+#include <sched.h>
+#include <stddef.h>
+
+/** Does one item. No other task has this `thread` meanwhile, so it can index scratch. */
+typedef void task_fn(void *context, size_t item, size_t thread, cakd_error *error);
+
+/** Does items 0 to `count` - 1 on up to `threads` threads, each taking the next when it is free.
+ *  Starts none once `error` has failed, which then tells of the lowest item that did. */
+bool run_tasks(size_t threads, size_t count, task_fn *task, void *context, cakd_error *error);
+
+/** The cores on which this process's threads may run. */
+void threads_find_cores(cpu_set_t *cores);
+
+/** What OMP_NUM_THREADS allows; SIZE_MAX if it is not set. */
+size_t threads_allowed(void);
+
+#endif
