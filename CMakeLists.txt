@@ -23,6 +23,7 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
+include(cmake/Sanitizers.cmake)
 
 add_subdirectory(src/base)
 add_subdirectory(src/encoder)

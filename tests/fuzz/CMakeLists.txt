@@ -1,0 +1,21 @@
+# cakd_fuzzer(NAME USES ...)
+#
+# Builds NAME.c, which defines the function in fuzz.h. With CAKD_FUZZ it is a libFuzzer program.
+# In every build it is also a test, which replays the files in seeds/NAME.
+function(cakd_fuzzer name)
+  cmake_parse_arguments(FUZZER "" "" "USES" ${ARGN})
+  add_executable(${name} ${name}.c)
+  target_link_libraries(${name} PRIVATE ${FUZZER_USES})
+  if(CAKD_FUZZ)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_link_libraries(${name} PRIVATE fuzz_replay)
+  endif()
+  file(GLOB seeds CONFIGURE_DEPENDS seeds/${name}/*)
+  add_test(NAME ${name} COMMAND ${name} ${seeds})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 60)
+endfunction()
+
+add_library(fuzz_replay STATIC replay.c)
+
+cakd_fuzzer(fuzz_network USES cakd_encoder)
