@@ -1,6 +1,6 @@
 add_library(cakd SHARED
   about.c classify.c context.c data.c data_load.c encode.c encoder_handle.c encoder_use.c
-  eval_methods.c evaluate.c handles.c index_handle.c option_checks.c
+  eval_methods.c evaluate.c generate.c handles.c index_handle.c option_checks.c
   query_stream.c row_checks.c search.c study.c)
 target_include_directories(cakd PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(cakd PRIVATE CAKD_VERSION="${PROJECT_VERSION}")

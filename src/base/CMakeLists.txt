@@ -1,2 +1,3 @@
-cakd_layer(base SOURCES cgroup.c cpu.c failure.c memory.c rows.c threads.c USES m HIDES OpenMP::OpenMP_C)
+cakd_layer(base SOURCES cgroup.c cpu.c failure.c memory.c rows.c synthetic.c threads.c
+  USES m HIDES OpenMP::OpenMP_C)
 target_include_directories(cakd_base PUBLIC ${PROJECT_SOURCE_DIR}/include)

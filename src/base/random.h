@@ -22,6 +22,7 @@ typedef enum {
     RANDOM_SUBQUANTIZERS,
     RANDOM_CONDENSING_ORDER,
     RANDOM_PILOT,
+    RANDOM_SYNTHETIC,
 } random_purpose;
 
 /** 64 random bits for `counter` in `stream`; the result also serves as a sub-stream.

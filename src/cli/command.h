@@ -3,6 +3,7 @@
 #define CAKD_COMMAND_H
 
 #include <cakd/cakd.h>
+#include <cakd/generate.h>
 #include <jansson.h>
 
 typedef struct command command;
@@ -23,6 +24,7 @@ typedef struct {
     size_t method_count;
     size_t folds;
     cakd_search_options search;
+    cakd_generate_options generate;
     cakd_placement placement;
     bool neighbors;
     bool json;
@@ -41,7 +43,8 @@ enum {
     TRAIN = 32,
     ENCODE = 64,
     STUDY = 128,
-    NO_COMMAND = 256
+    NO_COMMAND = 256,
+    GENERATE = 512
 };
 
 /** Collective. Adds what it finds to `result`, the object that --json prints. */
@@ -68,6 +71,7 @@ extern const command eval_command;
 extern const command train_command;
 extern const command encode_command;
 extern const command study_command;
+extern const command generate_command;
 extern const command info_command;
 
 /** Opens the training data, and settles the options that it has a say in. The caller frees the

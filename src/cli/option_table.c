@@ -36,6 +36,12 @@ enum {
     RECALL,
     PROBES,
     EPS,
+    ROW_COUNT,
+    DIM,
+    INTRINSIC_DIM,
+    CLASSES,
+    OVERLAP,
+    TYPE,
     ROUTING,
     DEDICATED,
     NEIGHBORS,
@@ -49,7 +55,7 @@ enum {
     WORKING = BUILDING | CLASSIFY | SEARCH,
     TRAINING = BUILDING | TRAIN,
     READING = WORKING | TRAIN | ENCODE | INFO,
-    ALWAYS = READING | NO_COMMAND
+    ALWAYS = READING | GENERATE | NO_COMMAND
 };
 
 #define SEED_HELP "Decides every random choice (default 0)"
@@ -113,12 +119,24 @@ static const struct {
     {SEARCH, PROBES, "probes", "N", "Search the N nearest clusters"},
     {SEARCH, EPS, "eps", "E", "Allow each distance to be 1 + E times the true one"},
 
+    {GENERATE, 0, NULL, NULL, "Shape:"},
+    {GENERATE, ROW_COUNT, "rows", "N", "The first N rows (default 100000), or A:B for A to B-1"},
+    {GENERATE, DIM, "dim", "N", "Features in a row (default 128)"},
+    {GENERATE, INTRINSIC_DIM, "intrinsic-dim", "N", "Rows lie near a subspace of N axes (16)"},
+    {GENERATE, CLASSES, "classes", "N", "The number of classes (default 10)"},
+    {GENERATE, CLUSTERS, "clusters", "N", "The number of clusters, at least one a class (200)"},
+    {GENERATE, OVERLAP, "overlap", "S",
+     "The share of rows nearer to another class's centre than to their own (0.1)"},
+    {GENERATE, TYPE, "type", "T", "float32 (default) or uint8"},
+    {GENERATE, SEED, "seed", "N", SEED_HELP},
+
     {WORKING, 0, NULL, NULL, "Ranks (these change no result):"},
     {WORKING, ROUTING, "routing", "R", "auto (default), coordinator or distributed"},
     {WORKING, DEDICATED, "dedicated-coordinator", NULL, "Rank 0 goes without a shard"},
 
     {ALWAYS, 0, NULL, NULL, "Output:"},
-    {BUILD | CLASSIFY | SEARCH | TRAIN | ENCODE, 'o', "output", "FILE", "The file to write"},
+    {BUILD | CLASSIFY | SEARCH | TRAIN | ENCODE | GENERATE, 'o', "output", "FILE",
+     "The file to write"},
     {STUDY, 'o', "output", "DIR", "The folder to write in"},
     {CLASSIFY, NEIGHBORS, "neighbors", NULL, "Also write the rows that voted"},
     {ALWAYS, JSON, "json", NULL, "Print one JSON object in place of the table"},
@@ -222,6 +240,27 @@ static void apply_search(int key, option_value given, cakd_search_options *searc
         search->eps = parse_non_negative(given);
 }
 
+static void apply_generate(int key, option_value given, request *asked)
+{
+    cakd_generate_options *shape = &asked->generate;
+    if (key == ROW_COUNT)
+        parse_row_count(given, &asked->files);
+    else if (key == DIM)
+        shape->dim = parse_integer(given, 1, CAKD_MAX_DIM);
+    else if (key == INTRINSIC_DIM)
+        shape->intrinsic_dim = parse_integer(given, 1, CAKD_MAX_INTRINSIC_DIM);
+    else if (key == CLASSES)
+        shape->classes = parse_integer(given, 1, CAKD_MAX_CLASSES);
+    else if (key == CLUSTERS)
+        shape->clusters = parse_integer(given, 1, CAKD_MAX_CLUSTERS);
+    else if (key == OVERLAP)
+        shape->overlap = parse_positive(given);
+    else if (key == TYPE)
+        shape->as_bytes = parse_is_uint8(given);
+    else if (key == SEED)
+        shape->seed = parse_integer(given, 0, INT64_MAX);
+}
+
 static void apply_run(int key, option_value given, request *asked)
 {
     if (key == 'o')
@@ -264,6 +303,8 @@ bool option_apply(int key, const char *text, request *asked, cakd_error *error)
         asked->training_option = table[found].name;
     if (asked->command->bit == SEARCH)
         apply_search(key, given, &asked->search);
+    else if (asked->command->bit == GENERATE)
+        apply_generate(key, given, asked);
     else
         apply_build(key, given, &asked->build);
     return true;

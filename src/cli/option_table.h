@@ -6,7 +6,7 @@
 
 #include <argp.h>
 
-enum { MAX_OPTIONS = 64 };
+enum { MAX_OPTIONS = 128 };
 
 /** Lists the options of one command, ended as argp expects. */
 void options_of(const command *chosen, struct argp_option options[MAX_OPTIONS]);

@@ -154,6 +154,23 @@ void parse_rows(option_value given, cakd_files *files)
         reject(given, "A:B, A: or :B, with whole numbers and A at most B");
 }
 
+void parse_row_count(option_value given, cakd_files *files)
+{
+    if (strchr(given.text, ':'))
+        parse_rows(given, files);
+    else
+        *files = (cakd_files){.has_end_row = true,
+                              .end_row = parse_integer_or(given, "A:B, or ", 1, CAKD_MAX_ROWS)};
+}
+
+bool parse_is_uint8(option_value given)
+{
+    int type = find_name(CAKD_CHOICE_TYPE, given.text, strlen(given.text));
+    if (type != CAKD_UINT8 && type != CAKD_FLOAT32)
+        reject(given, "float32 or uint8");
+    return type == CAKD_UINT8;
+}
+
 size_t parse_methods(option_value given, method_name methods[CAKD_MAX_EVAL_METHODS])
 {
     size_t count = 0;

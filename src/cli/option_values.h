@@ -23,6 +23,12 @@ size_t parse_leaf_size(option_value given);
 void parse_clusters(option_value given, cakd_build_options *options);
 void parse_rows(option_value given, cakd_files *files);
 
+/** The same, or N for the first N. */
+void parse_row_count(option_value given, cakd_files *files);
+
+/** uint8 or float32. */
+bool parse_is_uint8(option_value given);
+
 /** A comma-separated list without repeats. Returns its length. */
 size_t parse_methods(option_value given, method_name methods[CAKD_MAX_EVAL_METHODS]);
 

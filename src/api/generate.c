@@ -1,0 +1,99 @@
+/* Synthetic rows into a data file. Each rank writes its slice, a slab at a time. */
+#include <cakd/generate.h>
+
+#include "handles.h"
+#include "synthetic.h"
+#include "threads.h"
+
+#include <inttypes.h>
+
+enum { FEATURES, LABELS, ARRAYS };
+
+enum { TASK_BYTES = 128 << 10, THREAD_BYTES = 4 << 20, MOST_REPORTS = 100 };
+
+typedef struct {
+    synthetic_model model;
+    size_t row_bytes;
+    uint64_t first; /* The slab's first row in the sequence. */
+    size_t count;
+    size_t tasks;
+    char *values;
+    int64_t *labels;
+} slab;
+
+static void draw_part(void *context, size_t task, size_t thread, cakd_error *error)
+{
+    (void)thread;
+    (void)error;
+    const slab *rows = context;
+    size_t from = share_start(rows->count, rows->tasks, task);
+    synthetic_draw(&rows->model, rows->first + from,
+                   share_start(rows->count, rows->tasks, task + 1) - from,
+                   rows->values + from * rows->row_bytes, rows->labels + from);
+}
+
+static void write_rows(cakd_context *context, slab *rows, uint64_t first, uint64_t count,
+                       api_call *call)
+{
+    const team *ranks = &context->ranks;
+    cakd_error *error = &call->error;
+    size_t slab_rows = divide_up(min_size(ranks->slab_bytes, ranks->threads * THREAD_BYTES),
+                                 rows->row_bytes + sizeof *rows->labels);
+    rows->values = arena_take(&rows->model.memory, slab_rows, rows->row_bytes, error);
+    TAKE(&rows->model.memory, rows->labels, slab_rows, error);
+    uint64_t start = share_start(count, ranks->size, ranks->rank);
+    size_t own = share_start(count, ranks->size, ranks->rank + 1) - start;
+    /* Ranks meet only between rounds, to stop early if one has failed. */
+    size_t rounds =
+        min_size(divide_up(count * rows->row_bytes, ranks->size * THREAD_BYTES), MOST_REPORTS);
+    for (size_t round = 0; round < rounds && team_agree(ranks, error); round++) {
+        uint64_t end = start + share_start(own, rounds, round + 1);
+        for (uint64_t row = start + share_start(own, rounds, round); row < end && ok(error);
+             row += slab_rows) {
+            rows->first = first + row;
+            rows->count = min_size(slab_rows, end - row);
+            rows->tasks = divide_up(rows->count * rows->row_bytes, TASK_BYTES);
+            run_tasks(ranks->threads, rows->tasks, draw_part, rows, error);
+            call_lap(call, &call->seconds.compute);
+            output_write(&context->output, FEATURES, row, rows->count, rows->values, error);
+            output_write(&context->output, LABELS, row, rows->count, rows->labels, error);
+            call_lap(call, &call->seconds.write);
+        }
+        team_report(ranks, "generating", round + 1, rounds);
+    }
+}
+
+cakd_status cakd_data_generate(cakd_context *context, const cakd_generate_options *options,
+                               uint64_t first, uint64_t count, const char *path,
+                               cakd_report *report, cakd_error *error)
+{
+    const team *ranks = &context->ranks;
+    api_call call = call_begin();
+    slab rows = {0};
+    if (count == 0 || count > CAKD_MAX_ROWS || first > UINT64_MAX - count)
+        REFUSE_CALL(&call.error, "generate from 1 to %" PRIu64 " rows, not %" PRIu64, CAKD_MAX_ROWS,
+                    count);
+    else
+        synthetic_create(options ? *options : (cakd_generate_options){0}, &rows.model, &call.error);
+    call_lap(&call, &call.seconds.compute);
+    const array_layout arrays[ARRAYS] = {[FEATURES] = {"/features", (element_type)rows.model.type,
+                                                       count, rows.model.options.dim, NULL},
+                                         [LABELS] = column_layout("/labels", ELEMENT_INT64, count)};
+    rows.row_bytes = layout_row_bytes(&arrays[FEATURES]);
+    file_layout layout = {.kind = CAKD_FILE_DATA, .arrays = arrays, .array_count = ARRAYS};
+    if (team_agree(ranks, &call.error) &&
+        output_create(ranks, path, &layout, &context->output, &call.error)) {
+        call_lap(&call, &call.seconds.write);
+        write_rows(context, &rows, first, count, &call);
+        if (output_finish(ranks, &context->output, &call.error) && report)
+            report->rows = count;
+        call_lap(&call, &call.seconds.write);
+    }
+    synthetic_free(&rows.model);
+    return call_end(ranks, &call, report, error);
+}
+
+cakd_generate_options cakd_generate_options_resolve(cakd_generate_options options)
+{
+    return synthetic_defaults(options);
+}
