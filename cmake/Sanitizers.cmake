@@ -11,8 +11,8 @@ endif()
 
 if(CAKD_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
-  # Unrolled kernels with a check on every access take minutes to compile.
   set(CMAKE_C_FLAGS_RELEASE "-O1 -g1")
+  add_compile_definitions(CAKD_SANITIZE)
   add_compile_options(${sanitizers} -fno-omit-frame-pointer)
   add_link_options(${sanitizers})
 endif()

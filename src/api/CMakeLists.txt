@@ -2,8 +2,12 @@ add_library(cakd SHARED
   about.c classify.c context.c data.c data_load.c encode.c encoder_handle.c encoder_use.c
   eval_methods.c evaluate.c generate.c handles.c index_handle.c option_checks.c
   query_stream.c row_checks.c search.c study.c)
-target_include_directories(cakd PUBLIC ${PROJECT_SOURCE_DIR}/include)
+add_library(cakd::cakd ALIAS cakd)
+target_include_directories(cakd PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_definitions(cakd PRIVATE CAKD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cakd PUBLIC MPI::MPI_C PRIVATE cakd_experiments PkgConfig::OPENBLAS)
-target_link_options(cakd PRIVATE LINKER:--as-needed)
-set_target_properties(cakd PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_link_options(cakd PRIVATE LINKER:--as-needed
+                                 LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# Callers allocate structs that grow between minor versions, so each of those has its own soname.
+set_target_properties(cakd PROPERTIES VERSION ${PROJECT_VERSION}
+                                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -7,7 +7,10 @@
 
 /* Sizes that are constants at the call become unrolled loops over registers. */
 #define INLINE static inline __attribute__((always_inline))
-#ifdef __clang__
+#if defined(CAKD_SANITIZE)
+/* With a check on every access, unrolled kernels take minutes to compile. */
+#define UNROLLED
+#elif defined(__clang__)
 /* Given a count, clang unrolls before it inlines, and the tiles end up in memory. */
 #define UNROLLED _Pragma("clang loop unroll(full)")
 #else

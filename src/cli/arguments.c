@@ -5,11 +5,11 @@
 #include <stdarg.h>
 #include <string.h>
 
-static const command *const commands[] = {
+const command *const commands[] = {
     &build_command,  &classify_command, &search_command,   &eval_command, &train_command,
     &encode_command, &study_command,    &generate_command, &info_command, NULL};
 
-static const command no_command = {
+const command no_command = {
     .name = "",
     .bit = NO_COMMAND,
     .arguments = "COMMAND ...",
