@@ -25,6 +25,14 @@ typedef struct {
     const void *contents; /**< If known when the file is made. */
 } array_layout;
 
+enum { MAX_ROW_AXES = 8 };
+
+/** The axes that a row's columns are cut into, such as an image's height and width. */
+typedef struct {
+    size_t count; /**< 0 leaves the row whole. */
+    uint64_t sides[MAX_ROW_AXES];
+} row_axes;
+
 static inline size_t layout_row_bytes(const array_layout *layout)
 {
     static const size_t sizes[] = {

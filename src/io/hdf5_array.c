@@ -155,15 +155,18 @@ hid_t element_hdf5_type(hdf5_scope *scope, element_type element, size_t text_wid
     return types[element];
 }
 
-uint64_t array_create(hdf5_scope *scope, const array_layout *layout)
+uint64_t array_create(hdf5_scope *scope, const array_layout *layout, row_axes axes)
 {
     scope->place = layout->name;
     hid_t creation = scope_hold(scope, H5Pcreate(H5P_DATASET_CREATE));
     scope_check(scope, H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
     scope_check(scope, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
     scope_check(scope, H5Pset_obj_track_times(creation, false));
-    hsize_t shape[] = {layout->rows, layout->columns};
-    hid_t space = scope_hold(scope, H5Screate_simple(layout_axes(layout), shape, NULL));
+    hsize_t shape[1 + MAX_ROW_AXES] = {layout->rows, layout->columns};
+    for (size_t axis = 0; axis < axes.count; axis++)
+        shape[1 + axis] = axes.sides[axis];
+    int axis_count = axes.count ? 1 + (int)axes.count : layout_axes(layout);
+    hid_t space = scope_hold(scope, H5Screate_simple(axis_count, shape, NULL));
     hid_t type = element_hdf5_type(scope, layout->element, layout->columns);
     hid_t dataset = scope_hold(scope, H5Dcreate2(scope->file, layout->name, type, space,
                                                  H5P_DEFAULT, creation, H5P_DEFAULT));

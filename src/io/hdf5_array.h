@@ -34,7 +34,7 @@ bool array_read(hdf5_scope *scope, const hdf5_array *array, int axis, uint64_t f
 void arrays_describe(const hdf5_scope *scope, char *text, size_t size);
 
 /** Makes a contiguous, unfilled dataset, and returns where its values start in the file. */
-uint64_t array_create(hdf5_scope *scope, const array_layout *layout);
+uint64_t array_create(hdf5_scope *scope, const array_layout *layout, row_axes axes);
 
 hid_t element_hdf5_type(hdf5_scope *scope, element_type element, size_t text_width);
 

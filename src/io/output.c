@@ -43,7 +43,8 @@ static bool create_temporary(output_file *output, cakd_error *error)
     return output->unfinished || system_failure(output, error);
 }
 
-static bool lay_out(const file_layout *layout, output_file *output, cakd_error *error)
+static bool lay_out(const file_layout *layout, row_axes axes, output_file *output,
+                    cakd_error *error)
 {
     hdf5_scope scope;
     if (scope_create(&scope, output->temporary, output->path, error) &&
@@ -51,7 +52,8 @@ static bool lay_out(const file_layout *layout, output_file *output, cakd_error *
         attributes_write(&scope, layout->attributes, layout->attribute_count))
         for (size_t i = 0; i < layout->array_count; i++)
             if (layout->arrays[i].name)
-                output->offsets[i] = array_create(&scope, &layout->arrays[i]);
+                output->offsets[i] =
+                    array_create(&scope, &layout->arrays[i], i == 0 ? axes : (row_axes){0});
     return scope_end(&scope);
 }
 
@@ -63,10 +65,11 @@ static bool reserve_space(const output_file *output, cakd_error *error)
            errno == ENOSYS || system_failure(output, error);
 }
 
-static void start_file(const file_layout *layout, output_file *output, cakd_error *error)
+static void start_file(const file_layout *layout, row_axes axes, output_file *output,
+                       cakd_error *error)
 {
     if (!output_check_room(output->path, layout_bytes(layout), error) ||
-        !create_temporary(output, error) || !lay_out(layout, output, error) ||
+        !create_temporary(output, error) || !lay_out(layout, axes, output, error) ||
         !reserve_space(output, error))
         return;
     for (size_t i = 0; i < layout->array_count; i++)
@@ -77,11 +80,17 @@ static void start_file(const file_layout *layout, output_file *output, cakd_erro
 bool output_create(const team *ranks, const char *path, const file_layout *layout,
                    output_file *output, cakd_error *error)
 {
+    return output_create_shaped(ranks, path, layout, (row_axes){0}, output, error);
+}
+
+bool output_create_shaped(const team *ranks, const char *path, const file_layout *layout,
+                          row_axes axes, output_file *output, cakd_error *error)
+{
     *output = (output_file){.path = path, .descriptor = -1};
     for (size_t i = 0; i < layout->array_count; i++)
         output->row_bytes[i] = layout_row_bytes(&layout->arrays[i]);
     if (ranks->rank == 0 && ok(error))
-        start_file(layout, output, error);
+        start_file(layout, axes, output, error);
     if (team_agree(ranks, error)) {
         team_broadcast(ranks, 0, output->temporary, sizeof output->temporary);
         team_broadcast(ranks, 0, output->offsets, sizeof output->offsets);

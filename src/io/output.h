@@ -37,6 +37,10 @@ typedef struct {
 bool output_create(const team *ranks, const char *path, const file_layout *layout,
                    output_file *output, cakd_error *error);
 
+/** The same, with each row of the first array cut into `axes`. */
+bool output_create_shaped(const team *ranks, const char *path, const file_layout *layout,
+                          row_axes axes, output_file *output, cakd_error *error);
+
 /** Not collective. Writes rows of the layout's array number `array`. */
 bool output_write(const output_file *output, size_t array, uint64_t first, size_t count,
                   const void *values, cakd_error *error);
