@@ -282,6 +282,40 @@ typedef struct {
     double write;
 } cakd_seconds;
 
+/** The parts of `compute` and `calibrate`. */
+typedef enum {
+    CAKD_PHASE_OTHER,
+    CAKD_PHASE_TRAINING,
+    CAKD_PHASE_ENCODING,
+    CAKD_PHASE_SEEDING,
+    CAKD_PHASE_KMEANS,
+    CAKD_PHASE_ASSIGNMENT, /**< Each row finds its nearest centroid. */
+    CAKD_PHASE_SHUFFLE,    /**< Rows go to the ranks that own their clusters. */
+    CAKD_PHASE_TREES,
+    CAKD_PHASE_CHOOSING_K,
+    CAKD_PHASE_AUGMENTING,
+    CAKD_PHASE_CALIBRATING,
+    CAKD_PHASE_ROUTING,
+    CAKD_PHASE_EXCHANGE, /**< Queries go out, and neighbours come back. */
+    CAKD_PHASE_SEARCH,
+    CAKD_PHASE_ANSWERING, /**< Sorting the neighbours, and the vote. */
+    CAKD_PHASE_COUNT
+} cakd_phase;
+
+/** What a job took from the machine. Times are in seconds, and memory is resident bytes. */
+typedef struct {
+    double phases[CAKD_PHASE_COUNT]; /**< The mean over ranks, so that they add up. */
+    double waiting;                  /**< The mean time inside MPI, during the named phases. */
+    double mean_work;                /**< The rest of those phases. */
+    double most_work;                /**< The same for the busiest rank. */
+    double imbalance;                /**< most_work / mean_work. */
+    uint64_t bytes_exchanged;        /**< That ranks gave MPI for other ranks. */
+    size_t threads;                  /**< The most that one rank has. */
+    size_t total_threads;
+    uint64_t peak_memory; /**< Of the largest rank's whole process, since it started. */
+    uint64_t total_peak_memory;
+} cakd_usage;
+
 /** Starts as {0}. A call adds its times and sets the figures that it measures, so one report can
  *  follow a whole job. It is the same on every rank. */
 typedef struct {
@@ -293,6 +327,7 @@ typedef struct {
     double accuracy;
     bool has_recall; /**< The queries came with their true distances. */
     double recall;
+    cakd_usage usage;
 } cakd_report;
 
 typedef struct {
@@ -367,6 +402,7 @@ typedef enum {
     CAKD_CHOICE_LABEL_KIND,
     CAKD_CHOICE_FILE_KIND,
     CAKD_CHOICE_INPUT_SCALING,
+    CAKD_CHOICE_PHASE,
     CAKD_CHOICE_COUNT
 } cakd_choice;
 

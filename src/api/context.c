@@ -41,6 +41,7 @@ cakd_status cakd_context_create(MPI_Comm comm, const cakd_context_options *optio
         ranks.threads = min_size(settings.threads, CAKD_MAX_THREADS);
     if (settings.silence_hdf5)
         hdf5_silence();
+    ranks.meter = &(*context)->gauge;
     (*context)->ranks = ranks;
     (*context)->epoch_done = settings.epoch_done;
     return hand_over(&outcome, error);

@@ -12,15 +12,7 @@ cakd_status hand_over(const cakd_error *outcome, cakd_error *error)
 
 cakd_status call_end(const team *ranks, api_call *call, cakd_report *report, cakd_error *error)
 {
-    const cakd_seconds *own = &call->seconds;
-    double slowest[] = {own->load, own->read, own->calibrate, own->compute, own->write};
-    team_reduce_reals(ranks, TEAM_MAX, slowest, LENGTH(slowest));
-    if (team_agree(ranks, &call->error) && report) {
-        cakd_seconds *sum = &report->seconds;
-        double *totals[] = {&sum->load, &sum->read, &sum->calibrate, &sum->compute, &sum->write};
-        for (size_t i = 0; i < LENGTH(totals); i++)
-            *totals[i] += slowest[i];
-    }
+    meter_collect(ranks, &call->seconds, report, &call->error);
     return hand_over(&call->error, error);
 }
 

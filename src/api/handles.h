@@ -4,6 +4,7 @@
 
 #include "encoder_trained.h"
 #include "index.h"
+#include "meter.h"
 #include "output.h"
 #include "source.h"
 
@@ -11,6 +12,7 @@
 
 struct cakd_context {
     team ranks;
+    meter gauge;
     cakd_epoch_fn *epoch_done;
     output_file output; /**< Kept here so that a signal handler can find it. */
 };
@@ -62,7 +64,7 @@ static inline void call_lap(api_call *call, double *seconds)
 /** Hands `outcome` to the caller's `error`, which may be NULL, and returns its status. */
 cakd_status hand_over(const cakd_error *outcome, cakd_error *error);
 
-/** Collective. The same, after agreeing on the outcome and adding the slowest rank's times to
+/** Collective. The same, after agreeing on the outcome and adding the ranks' times and usage to
  *  `report`, which may be NULL. */
 cakd_status call_end(const team *ranks, api_call *call, cakd_report *report, cakd_error *error);
 

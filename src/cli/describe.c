@@ -38,12 +38,31 @@ json_t *put_section(json_t *object, const char *key)
     return json_object_get(object, key);
 }
 
+static void describe_usage(json_t *object, const cakd_usage *usage)
+{
+    const char *const *names = cakd_choice_names(CAKD_CHOICE_PHASE);
+    json_t *phases = put_section(object, "phases");
+    for (size_t step = 1; step <= CAKD_PHASE_COUNT; step++) {
+        size_t phase = step % CAKD_PHASE_COUNT; /* "other" reads best last. */
+        if (usage->phases[phase] > 0)
+            put_real(phases, names[phase], usage->phases[phase]);
+    }
+    put_real(object, "waiting_seconds", usage->waiting);
+    put_real(object, "imbalance", usage->imbalance);
+    put_integer(object, "bytes_exchanged", usage->bytes_exchanged);
+    json_t *memory = put_section(object, "peak_memory");
+    put_integer(memory, "largest", usage->peak_memory);
+    put_integer(memory, "sum", usage->total_peak_memory);
+}
+
 void describe_run(json_t *object, const cakd_context *context, const cakd_report *report)
 {
     int ranks = 0;
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     put_integer(object, "rows", report->rows);
     put_integer(object, "ranks", (uint64_t)ranks);
+    put_integer(object, "threads", report->usage.threads);
+    put_integer(object, "total_threads", report->usage.total_threads);
     put_text(object, "kernel", cakd_context_kernel(context));
     json_object_set_new(object, "resumed", json_false());
     json_t *seconds = put_section(object, "seconds");
@@ -52,6 +71,7 @@ void describe_run(json_t *object, const cakd_context *context, const cakd_report
     put_real(seconds, "calibrate", report->seconds.calibrate);
     put_real(seconds, "compute", report->seconds.compute);
     put_real(seconds, "write", report->seconds.write);
+    describe_usage(object, &report->usage);
 }
 
 void describe_answers(json_t *object, const cakd_report *report)

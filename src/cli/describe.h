@@ -16,7 +16,7 @@ void put_metric(json_t *object, cakd_metric metric);
 /** Adds an empty object, and returns it borrowed. */
 json_t *put_section(json_t *object, const char *key);
 
-/** What ran, and for how long. */
+/** What ran, for how long, and what it took from the machine. */
 void describe_run(json_t *object, const cakd_context *context, const cakd_report *report);
 
 /** What answering queries cost, and how good the answers were. */

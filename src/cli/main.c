@@ -41,6 +41,8 @@ static cakd_status run(const request *asked, json_t *result, cakd_error *error)
 static void print_result(const request *asked, json_t *result)
 {
     if (asked->json) {
+        if (!asked->version)
+            put_text(result, "command", asked->command->name);
         json_dumpf(result, stdout, JSON_INDENT(2));
         putchar('\n');
     } else if (asked->version) {

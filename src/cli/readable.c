@@ -57,12 +57,25 @@ static void print_section(const char *name, json_t *section)
     }
 }
 
+/* Figures for tuning a cluster job would crowd out the result. */
+static bool is_json_only(const char *key)
+{
+    static const char *const keys[] = {"total_threads", "phases",          "waiting_seconds",
+                                       "imbalance",     "bytes_exchanged", "peak_memory"};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        if (strcmp(key, keys[i]) == 0)
+            return true;
+    return false;
+}
+
 void table_print(json_t *result)
 {
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(result, key, value)
     {
+        if (is_json_only(key))
+            continue;
         if (json_is_object(value))
             print_section(key, value);
         else

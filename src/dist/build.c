@@ -2,6 +2,7 @@
 
 #include "augmentation.h"
 #include "grid.h"
+#include "meter.h"
 #include "method.h"
 #include "random.h"
 #include "validation.h"
@@ -139,6 +140,7 @@ static bool build_plain(const team *ranks, dataset *data, blueprint *design, knn
     (*built)->contents.border = INFINITY;
     if (!sample.classes)
         goto done;
+    meter_stage(ranks, CAKD_PHASE_CHOOSING_K);
     set_global_k(&(*built)->contents, options->k);
     if (options->method == CAKD_AUTO)
         tune_auto(*built, &sample, error);
@@ -153,6 +155,7 @@ static bool choose_published_k(knn_index *draft, const dataset *data, const blue
                                cakd_error *error)
 {
     const cakd_build_options *options = design->options;
+    meter_stage(draft->ranks, CAKD_PHASE_CHOOSING_K);
     set_global_k(&draft->contents, options->k);
     if (options->k != 0)
         return true;
@@ -181,9 +184,11 @@ static bool build_published(const team *ranks, dataset *data, blueprint *design,
     bool in_blocks = traits.adaptive_k && options->leave_out > 1 && !data->groups;
     if ((in_blocks && !group_into_blocks(ranks, data, design, error)) ||
         !assemble_index(ranks, data, &sketch, &draft, error) ||
-        !choose_published_k(draft, data, design, error) ||
-        (traits.augmented &&
-         !find_copies(draft, data, design->clusters->homes, &copies, &design->copy_count, error)))
+        !choose_published_k(draft, data, design, error))
+        goto done;
+    meter_stage(ranks, CAKD_PHASE_AUGMENTING);
+    if (traits.augmented &&
+        !find_copies(draft, data, design->clusters->homes, &copies, &design->copy_count, error))
         goto done;
     for (size_t cluster = 0; cluster < clusters; cluster++)
         chosen[cluster] = draft->contents.clusters[cluster].k;
@@ -215,6 +220,7 @@ bool index_build_on(const team *ranks, dataset *data, const cakd_build_options *
         index_free(*built);
         *built = NULL;
     }
+    meter_stage(ranks, CAKD_PHASE_OTHER);
     dataset_free(data);
     return ok(error);
 }

@@ -1,6 +1,7 @@
 #include "kmeans.h"
 
 #include "lloyd.h"
+#include "meter.h"
 #include "random.h"
 #include "seeding.h"
 
@@ -30,6 +31,7 @@ static bool find_centroids(const team *ranks, const dataset *data, const kmeans_
     if (team_agree(ranks, error) &&
         choose_seeds(ranks, &sample, options->init, wanted, options->seed, scratch, seeds,
                      &centroids.count, error)) {
+        meter_stage(ranks, CAKD_PHASE_KMEANS);
         convert_values(seeds, data->rows.type, centroids.count * centroids.dim, values,
                        centroids.type);
         refine_centroids(ranks, sample.rows, centroids, values,
@@ -62,9 +64,11 @@ bool kmeans(const team *ranks, const dataset *data, const kmeans_options *option
             clustering *result, cakd_error *error)
 {
     *result = (clustering){0};
+    meter_stage(ranks, CAKD_PHASE_SEEDING);
     if (!find_centroids(ranks, data, options, scratch, result, error))
         return false;
 
+    meter_stage(ranks, CAKD_PHASE_ASSIGNMENT);
     size_t rows = data->rows.count;
     size_t clusters = result->centroids.count;
     arena memory = {0};
@@ -89,5 +93,6 @@ bool kmeans(const team *ranks, const dataset *data, const kmeans_options *option
         drop_empty_clusters(result, rows, renumbered);
     }
     arena_free(&memory);
+    meter_stage(ranks, CAKD_PHASE_OTHER);
     return ok(error);
 }

@@ -1,5 +1,6 @@
 #include "team_mpi.h"
 
+#include "meter.h"
 #include "numbers.h"
 
 #include <float.h>
@@ -96,9 +97,11 @@ static void reduce(const team *ranks, team_operation operation, MPI_Datatype typ
 {
     MPI_Op op = operation == TEAM_SUM ? MPI_SUM : operation == TEAM_MIN ? MPI_MIN : MPI_MAX;
     size_t slab = divide_up(ranks->slab_bytes, sizeof(uint64_t));
+    meter_wait_begin(ranks);
     for (size_t done = 0; done < count; done += slab)
         MPI_Allreduce(MPI_IN_PLACE, (uint64_t *)values + done, (int)min_size(slab, count - done),
                       type, op, ranks->channel->comm);
+    meter_wait_end(ranks, count * sizeof(uint64_t));
 }
 
 void team_reduce(const team *ranks, team_operation operation, uint64_t *values, size_t count)
@@ -145,18 +148,22 @@ uint64_t team_max(const team *ranks, uint64_t value)
 void team_sum_before(const team *ranks, uint64_t *values, size_t count)
 {
     size_t slab = divide_up(ranks->slab_bytes, sizeof *values);
+    meter_wait_begin(ranks);
     for (size_t done = 0; done < count; done += slab)
         MPI_Exscan(MPI_IN_PLACE, values + done, (int)min_size(slab, count - done), MPI_UINT64_T,
                    MPI_SUM, ranks->channel->comm);
+    meter_wait_end(ranks, count * sizeof *values);
     if (ranks->rank == 0 && count > 0)
         memset(values, 0, count * sizeof *values);
 }
 
 void team_broadcast(const team *ranks, size_t root, void *data, size_t bytes)
 {
+    meter_wait_begin(ranks);
     for (size_t done = 0; done < bytes; done += ranks->slab_bytes)
         MPI_Bcast((char *)data + done, (int)min_size(ranks->slab_bytes, bytes - done), MPI_BYTE,
                   (int)root, ranks->channel->comm);
+    meter_wait_end(ranks, ranks->rank == root ? bytes : 0);
 }
 
 /* Gathers the bytes of the joined array from `first` up to one slab on. */
@@ -172,8 +179,10 @@ static void gather_slab(const team *ranks, const uint64_t *lengths, char *all, s
         offsets[rank] = (int)(from - first);
         counts[rank] = (int)(min_size(max_size(start, first), last) - from);
     }
+    meter_wait_begin(ranks);
     MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, all + first, counts, offsets, MPI_BYTE,
                    ranks->channel->comm);
+    meter_wait_end(ranks, (size_t)counts[ranks->rank]);
 }
 
 bool team_gather(const team *ranks, const void *items, size_t count, size_t size, buffer *all,
@@ -181,7 +190,9 @@ bool team_gather(const team *ranks, const void *items, size_t count, size_t size
 {
     uint64_t *lengths = ranks->channel->incoming_counts;
     uint64_t length = count * size;
+    meter_wait_begin(ranks);
     MPI_Allgather(&length, 1, MPI_UINT64_T, lengths, 1, MPI_UINT64_T, ranks->channel->comm);
+    meter_wait_end(ranks, sizeof length);
     size_t own_start = 0;
     size_t bytes = 0;
     for (size_t rank = 0; rank < ranks->size; rank++) {
@@ -245,14 +256,18 @@ bool team_exchange(const team *ranks, const mail *outgoing, size_t size, mail *i
     for (size_t rank = 0; rank < ranks->size; rank++)
         channel->outgoing_counts[rank] =
             ok(error) ? outgoing->starts[rank + 1] - outgoing->starts[rank] : 0;
+    meter_wait_begin(ranks);
     MPI_Alltoall(channel->outgoing_counts, 1, MPI_UINT64_T, channel->incoming_counts, 1,
                  MPI_UINT64_T, channel->comm);
+    meter_wait_end(ranks, (ranks->size - 1) * sizeof(uint64_t));
     mail_prepare(ranks, incoming, channel->incoming_counts, size, error);
     if (!team_agree(ranks, error))
         return false;
 
     for (size_t done = 0;; done += ranks->slab_bytes) {
         int posted = 0;
+        size_t sent = 0;
+        meter_wait_begin(ranks);
         for (size_t step = 0; step < ranks->size; step++) {
             /* Starting from its own rank, no rank is everyone's first target. */
             size_t peer = (ranks->rank + step) % ranks->size;
@@ -262,6 +277,7 @@ bool team_exchange(const team *ranks, const mail *outgoing, size_t size, mail *i
                 MPI_Irecv(start, bytes, MPI_BYTE, (int)peer, 0, channel->comm,
                           &channel->requests[posted++]);
             bytes = slab_of(ranks, outgoing, size, peer, done, &start);
+            sent += step > 0 ? (size_t)bytes : 0;
             if (bytes > 0)
                 MPI_Isend(start, bytes, MPI_BYTE, (int)peer, 0, channel->comm,
                           &channel->requests[posted++]);
@@ -269,6 +285,7 @@ bool team_exchange(const team *ranks, const mail *outgoing, size_t size, mail *i
         if (posted == 0)
             return true;
         MPI_Waitall(posted, channel->requests, MPI_STATUSES_IGNORE);
+        meter_wait_end(ranks, sent);
     }
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     size_t slab_bytes;          /**< The most that one message or one batch of work carries. */
     cakd_progress_fn *progress; /**< May be NULL. */
     void *progress_user;
+    struct meter *meter; /**< May be NULL. */
     struct team_channel *channel;
 } team;
 

@@ -1,5 +1,6 @@
 #include "team_floats.h"
 
+#include "meter.h"
 #include "numbers.h"
 #include "team_mpi.h"
 
@@ -11,9 +12,11 @@ static size_t slab_floats(const team *ranks)
 void team_sum_floats(const team *ranks, float *values, size_t count)
 {
     size_t slab = slab_floats(ranks);
+    meter_wait_begin(ranks);
     for (size_t done = 0; done < count; done += slab)
         MPI_Allreduce(MPI_IN_PLACE, values + done, (int)min_size(slab, count - done), MPI_FLOAT,
                       MPI_SUM, team_communicator(ranks));
+    meter_wait_end(ranks, count * sizeof *values);
 }
 
 /* What is left to send to one rank, or to take from it. */
@@ -54,9 +57,11 @@ void team_swap_floats(const team *ranks, const float *out, const size_t *out_cou
         while (unsent.count > 0 || awaited.count > 0) {
             transfer going = take_slab(ranks, &unsent);
             transfer coming = take_slab(ranks, &awaited);
+            meter_wait_begin(ranks);
             MPI_Sendrecv(out + going.start, (int)going.count, MPI_FLOAT, partner(going), 0,
                          in + coming.start, (int)coming.count, MPI_FLOAT, partner(coming), 0,
                          team_communicator(ranks), MPI_STATUS_IGNORE);
+            meter_wait_end(ranks, shift > 0 ? going.count * sizeof *out : 0);
         }
     }
 }

@@ -1,5 +1,6 @@
 /* How auto chooses its k and its border. */
 #include "calibration.h"
+#include "meter.h"
 #include "random.h"
 #include "validation.h"
 
@@ -163,10 +164,13 @@ bool tune_auto(knn_index *index, const dataset *sample, cakd_error *error)
     const cakd_build_options *options = &index->contents.options;
     tuning state = {.index = index, .sample = sample};
     dataset some = {0};
-    if (find_reference(&state, error) && options->k == 0 &&
-        thin(index, sample, state.affordable, &some, error))
+    meter_stage(index->ranks, CAKD_PHASE_CALIBRATING);
+    find_reference(&state, error);
+    meter_stage(index->ranks, CAKD_PHASE_CHOOSING_K);
+    if (ok(error) && options->k == 0 && thin(index, sample, state.affordable, &some, error))
         choose_global_k(index, &some, for_votes(state.goal.reference), error);
     dataset_free(&some);
+    meter_stage(index->ranks, CAKD_PHASE_CALIBRATING);
     if (ok(error) && options->relative_accuracy < 1)
         find_border(&state, error);
     dataset_free(&state.few);

@@ -5,7 +5,7 @@
 const char *const *choice_names(cakd_choice choice)
 {
     /* The longest list, and the NULL that ends it. */
-    static const char *const names[CAKD_CHOICE_COUNT][CAKD_METHOD_COUNT + 1] = {
+    static const char *const names[CAKD_CHOICE_COUNT][CAKD_PHASE_COUNT + 1] = {
         [CAKD_CHOICE_TYPE] = {"uint8", "float32", "float64"},
         [CAKD_CHOICE_METHOD] = {"auto", "cakd+", "cakd", "ckd+", "ckd", "cknn+", "knn"},
         [CAKD_CHOICE_METRIC] = {"l2", "l1", "linf", "lp", "cosine"},
@@ -18,6 +18,9 @@ const char *const *choice_names(cakd_choice choice)
         [CAKD_CHOICE_LABEL_KIND] = {"none", "int64", "uint64", "text"},
         [CAKD_CHOICE_FILE_KIND] = {"data", "index", "predictions", "neighbors", "encoder"},
         [CAKD_CHOICE_INPUT_SCALING] = {"standard", "paper"},
+        [CAKD_CHOICE_PHASE] = {"other", "training", "encoding", "seeding", "kmeans", "assignment",
+                               "shuffle", "trees", "choosing_k", "augmenting", "calibrating",
+                               "routing", "exchange", "search", "answering"},
     };
     return names[choice];
 }

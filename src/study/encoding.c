@@ -1,5 +1,6 @@
 #include "encoding.h"
 
+#include "meter.h"
 #include "numbers.h"
 #include "query.h"
 #include "rows.h"
@@ -15,6 +16,7 @@ static row_check run_encoder(const team *ranks, const trained_encoder *encoder, 
                              cakd_rows rows, float *codes, cakd_error *error)
 {
     cakd_rows made = codes_view(encoder, codes, rows.count);
+    meter_step(ranks, CAKD_PHASE_ENCODING);
     for (size_t done = 0; done < rows.count && ok(error);) {
         size_t count = min_size(ROWS_BETWEEN_REPORTS, rows.count - done);
         inference_run(encoder->inference, rows_slice(rows, done, count), codes + done * made.dim,
@@ -22,6 +24,7 @@ static row_check run_encoder(const team *ranks, const trained_encoder *encoder, 
         done += count;
         team_report(ranks, "encoding", done, rows.count);
     }
+    meter_step(ranks, CAKD_PHASE_OTHER);
     return ok(error) ? index_check_rows(ranks, made, metric) : (row_check){.fault = VALUE_FINE};
 }
 

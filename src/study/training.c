@@ -2,6 +2,7 @@
 
 #include "epoch.h"
 #include "folds.h"
+#include "meter.h"
 #include "numbers.h"
 #include "scores.h"
 
@@ -132,8 +133,10 @@ bool train_encoder(const team *ranks, const dataset *data, const training_plan *
                    trained_encoder *encoder, cakd_error *error)
 {
     training_run run = {.ranks = ranks, .plan = plan, .encoder = encoder};
+    meter_stage(ranks, CAKD_PHASE_TRAINING);
     if (prepare(&run, data, error))
         run_epochs(&run, error);
+    meter_stage(ranks, CAKD_PHASE_OTHER);
     epochs_end(&run.runner);
     dataset_free(&run.validation);
     arena_free(&run.memory);
