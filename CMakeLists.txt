@@ -1,11 +1,16 @@
 cmake_minimum_required(VERSION 3.18)
-project(cakd VERSION 0.1.0 LANGUAGES C)
+project(cakd VERSION 0.2.0 LANGUAGES C
+        DESCRIPTION "k-nearest-neighbour classifier and search index over MPI")
 
-option(CAKD_TESTS "Build the tests, if cmocka is installed" ON)
+string(COMPARE EQUAL "${PROJECT_SOURCE_DIR}" "${CMAKE_SOURCE_DIR}" CAKD_TOP_LEVEL)
+option(CAKD_TESTS "Build the tests, if cmocka is installed" ${CAKD_TOP_LEVEL})
 option(CAKD_WERROR "Treat warnings as errors" OFF)
 
-if(NOT CMAKE_BUILD_TYPE)
+if(NOT CMAKE_BUILD_TYPE AND CAKD_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+elseif(NOT CMAKE_BUILD_TYPE)
+  # The enclosing project's cache is not ours to change, but the kernels must be optimised.
+  string(APPEND CMAKE_C_FLAGS " ${CMAKE_C_FLAGS_RELEASE}")
 endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -39,6 +44,12 @@ add_subdirectory(src/report)
 add_subdirectory(src/experiments)
 add_subdirectory(src/api)
 add_subdirectory(src/cli)
+add_subdirectory(src/manual)
+
+include(cmake/Install.cmake)
+if(CAKD_TOP_LEVEL)
+  include(cmake/Packages.cmake)
+endif()
 
 if(CAKD_TESTS AND CMOCKA_FOUND)
   enable_testing()

@@ -64,11 +64,20 @@ can_configure() {
 build_cakd() {
     can_configure "$@" || install_packages \
         "Without root, load modules for a C compiler, CMake, pkg-config, Open MPI, parallel HDF5,
-OpenBLAS, Jansson and xxHash, or take them from conda-forge:
-    conda install -c conda-forge c-compiler make cmake pkg-config openmpi 'hdf5=*=mpi_openmpi*' \\
-        openblas jansson xxhash" \
+OpenBLAS, Jansson, xxHash and zlib, or take them from conda-forge:
+    conda env create -f environment.yml && conda activate cakd" \
         build-essential cmake pkg-config libopenmpi-dev openmpi-bin libhdf5-openmpi-dev \
-        libopenblas-dev libjansson-dev libxxhash-dev
+        libopenblas-dev libjansson-dev libxxhash-dev zlib1g-dev libcsv-dev
     cmake -S "$source_dir" -B "$build_dir" "$@"
     cmake --build "$build_dir" --parallel "$(nproc)"
+}
+
+# Lets Open MPI 4 and 5 run as root and put two ranks on one core. Other MPIs ignore these.
+allow_two_ranks_here() {
+    export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+    export OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
+    if (($(nproc) < 2)); then
+        export OMPI_MCA_mpi_yield_when_idle=1 # A waiting rank would spin on the other's core.
+    fi
 }

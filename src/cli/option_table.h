@@ -5,11 +5,17 @@
 #include "command.h"
 
 #include <argp.h>
+#include <limits.h>
 
 enum { MAX_OPTIONS = 128 };
 
 /** Lists the options of one command, ended as argp expects. */
 void options_of(const command *chosen, struct argp_option options[MAX_OPTIONS]);
+
+static inline bool option_has_letter(const struct argp_option *option)
+{
+    return option->key > 0 && option->key <= UCHAR_MAX;
+}
 
 /** False if `key` is not an option's. A bad value is recorded in `error`. */
 bool option_apply(int key, const char *text, request *asked, cakd_error *error);

@@ -1,0 +1,18 @@
+# Everything that building, testing and running cakd needs, without root. See docs/install.md.
+# libcsv is not on conda-forge, so this build leaves CSV import out.
+name: cakd
+channels:
+  - conda-forge
+dependencies:
+  - c-compiler
+  - cmake
+  - make
+  - pkg-config
+  - mpich
+  - hdf5=*=mpi_mpich*
+  - openblas
+  - jansson
+  - xxhash
+  - zlib
+  - gnuplot # Draws the plots of `cakd study`.
+  - cmocka # For the tests.
