@@ -11,12 +11,25 @@ void *allocate(size_t count, size_t size, cakd_error *error);
 
 /** Allocations that end together. Starts as {0}. */
 typedef struct {
-    struct arena_block *newest;
+    struct arena_claim *newest;
+    struct arena_block *open; /**< Where small items go next. */
+    size_t total;
 } arena;
 
 /** Zeroed room for `count` items. NULL only on failure. */
 void *arena_take(arena *memory, size_t count, size_t size, cakd_error *error);
 void arena_free(arena *memory);
+
+/** Hands over what has been taken, to be freed by itself. Later items still share its pages. */
+arena arena_detach(arena *memory);
+
+/** As arena_take, for an array that fills at many places at once. Its pages are small, so it takes
+ *  up memory only as it fills. */
+void *arena_take_sparse(arena *memory, size_t count, size_t size, cakd_error *error);
+
+/** Gives the system the memory of an array's first `bytes`, which are never read again. It does
+ *  nothing to an array that is small, or is not the arena's. */
+void arena_discard(const arena *memory, const void *array, size_t bytes);
 
 /** Points `pointer` at `count` zeroed items of its own type. */
 #define TAKE(memory, pointer, count, error)                                                        \

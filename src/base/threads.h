@@ -5,7 +5,9 @@
 #include "failure.h"
 
 #include <sched.h>
+#include <stdatomic.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /** Does one item. No other task has this `thread` meanwhile, so it can index scratch. */
 typedef void task_fn(void *context, size_t item, size_t thread, cakd_error *error);
@@ -13,6 +15,12 @@ typedef void task_fn(void *context, size_t item, size_t thread, cakd_error *erro
 /** Does items 0 to `count` - 1 on up to `threads` threads, each taking the next when it is free.
  *  Starts none once `error` has failed, which then tells of the lowest item that did. */
 bool run_tasks(size_t threads, size_t count, task_fn *task, void *context, cakd_error *error);
+
+/** Adds to a count that other threads add to, and returns what it was. */
+static inline uint64_t count_in(uint64_t *count, uint64_t more)
+{
+    return atomic_fetch_add_explicit((_Atomic uint64_t *)count, more, memory_order_relaxed);
+}
 
 /** The cores on which this process's threads may run. */
 void threads_find_cores(cpu_set_t *cores);

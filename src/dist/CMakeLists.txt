@@ -1,6 +1,6 @@
 cakd_layer(dist
   SOURCES assembly.c augmentation.c build.c calibration.c dataset.c elbow.c engine.c export.c index.c
-          kmeans.c lloyd.c meter.c post.c query.c relatives.c router.c second_round.c seeding.c shard.c team.c
+          job.c kmeans.c lane.c lloyd.c meter.c post.c query.c relatives.c rounds.c router.c second_round.c seeding.c shard.c shuffle.c team.c
           team_floats.c team_node.c team_tickets.c
           tuning.c validation.c
   USES cakd_core

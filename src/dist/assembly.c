@@ -1,67 +1,45 @@
 #include "assembly.h"
 
-#include "grouping.h"
 #include "method.h"
+#include "shuffle.h"
+#include "threads.h"
+
+#include <string.h>
 
 /* The paper has one tree a cluster, so its methods cut only clusters far beyond the usual size. */
 enum { PIECE_ROWS = 4096, PUBLISHED_PIECE_ROWS = 65536 };
+
+/* Collective. Counts the rows of each cluster, and `copy_count` copies. */
+static bool count_places(const team *ranks, const uint32_t *homes, size_t count,
+                         const row_copy *copies, size_t copy_count, size_t clusters,
+                         cluster_places *places, arena *memory, cakd_error *error)
+{
+    TAKE(memory, places->next, clusters, error);
+    TAKE(memory, places->sizes, clusters, error);
+    if (!team_agree(ranks, error))
+        return false;
+    for (size_t row = 0; row < count; row++)
+        places->next[homes[row]]++;
+    for (size_t copy = 0; copy < copy_count; copy++)
+        places->next[copies[copy].cluster]++;
+    memcpy(places->sizes, places->next, clusters * sizeof *places->next);
+    team_reduce(ranks, TEAM_SUM, places->sizes, clusters);
+    team_sum_before(ranks, places->next, clusters);
+    return true;
+}
 
 bool place_in_clusters(const team *ranks, const uint32_t *clusters, size_t count,
                        size_t cluster_count, uint64_t *places, uint64_t *sizes, cakd_error *error)
 {
     arena memory = {0};
-    uint64_t *next = arena_take(&memory, cluster_count, sizeof *next, error);
-    if (team_agree(ranks, error)) {
+    cluster_places counted;
+    if (count_places(ranks, clusters, count, NULL, 0, cluster_count, &counted, &memory, error)) {
+        memcpy(sizes, counted.sizes, cluster_count * sizeof *sizes);
         for (size_t i = 0; i < count; i++)
-            next[clusters[i]]++;
-        memcpy(sizes, next, cluster_count * sizeof *next);
-        team_reduce(ranks, TEAM_SUM, sizes, cluster_count);
-        team_sum_before(ranks, next, cluster_count);
-        for (size_t i = 0; i < count; i++)
-            places[i] = next[clusters[i]]++;
+            places[i] = counted.next[clusters[i]]++;
     }
     arena_free(&memory);
     return ok(error);
-}
-
-/* Travels beside each row. */
-typedef struct {
-    uint32_t piece;
-    bool copy;
-} label;
-
-/* This rank's rows and copies, by ascending row. */
-typedef struct {
-    size_t count;
-    delivery *deliveries;
-    label *labels;
-    uint32_t *clusters;
-    uint64_t *places;
-    uint64_t *sizes; /* By cluster, with copies. */
-    arena memory;
-} manifest;
-
-static bool list_rows(const team *ranks, size_t rows, const blueprint *design, manifest *list,
-                      cakd_error *error)
-{
-    size_t clusters = design->clusters->centroids.count;
-    list->count = rows + design->copy_count;
-    TAKE(&list->memory, list->deliveries, list->count, error);
-    TAKE(&list->memory, list->labels, list->count, error);
-    TAKE(&list->memory, list->clusters, list->count, error);
-    TAKE(&list->memory, list->places, list->count, error);
-    TAKE(&list->memory, list->sizes, clusters, error);
-    for (size_t row = 0, copy = 0, i = 0; ok(error) && row < rows; row++) {
-        list->deliveries[i].row = row;
-        list->clusters[i++] = design->clusters->homes[row];
-        for (; copy < design->copy_count && design->copies[copy].row == row; copy++) {
-            list->deliveries[i].row = row;
-            list->labels[i].copy = true;
-            list->clusters[i++] = (uint32_t)design->copies[copy].cluster;
-        }
-    }
-    return place_in_clusters(ranks, list->clusters, list->count, clusters, list->places,
-                             list->sizes, error);
 }
 
 static void cut_into_pieces(directory *contents, const uint64_t *sizes, cakd_error *error)
@@ -87,7 +65,7 @@ static void cut_into_pieces(directory *contents, const uint64_t *sizes, cakd_err
     }
 }
 
-static bool write_directory(const dataset *data, const blueprint *design, const manifest *list,
+static bool write_directory(const dataset *data, const blueprint *design, const uint64_t *sizes,
                             directory *contents, cakd_error *error)
 {
     const clustering *clusters = design->clusters;
@@ -109,94 +87,67 @@ static bool write_directory(const dataset *data, const blueprint *design, const 
             contents->rows += contents->clusters[cluster].rows = clusters->sizes[cluster];
             contents->clusters[cluster].radius = clusters->radii[cluster];
         }
-        cut_into_pieces(contents, list->sizes, error);
+        cut_into_pieces(contents, sizes, error);
     }
     return ok(error);
 }
 
-static bool ship_rows(const knn_index *index, const dataset *data, manifest *list,
-                      dataset *received, mail *labels, cakd_error *error)
+typedef struct {
+    knn_index *index;
+    const arrivals *received;
+    size_t first_slot;
+} nursery;
+
+static void plant_piece(void *context, size_t item, size_t thread, cakd_error *error)
 {
-    uint32_t *targets = list->clusters;
-    for (size_t i = 0; i < list->count; i++) {
-        const cluster_entry *cluster = &index->contents.clusters[list->clusters[i]];
-        size_t piece = cluster->first_piece +
-                       share_of(list->sizes[list->clusters[i]], cluster->pieces, list->places[i]);
-        list->labels[i].piece = (uint32_t)piece;
-        list->deliveries[i].rank = targets[i] = index->owned.owners[piece];
-    }
-    return team_deliver(index->ranks, list->labels, targets, list->count, sizeof(label), labels,
-                        error) &&
-           dataset_send(index->ranks, data, list->deliveries, list->count, received, error);
+    const nursery *work = context;
+    const directory *contents = &work->index->contents;
+    const arrivals *received = work->received;
+    size_t piece = work->index->owned.pieces[work->first_slot + item];
+    size_t start = received->starts[piece];
+    cakd_rows all = {received->values, contents->type, 0, contents->dim};
+    tree_input rows = {rows_slice(all, start, contents->pieces[piece].rows), received->tags + start,
+                       received->groups ? received->groups + start : NULL};
+    index_plant(work->index, piece, &rows, thread, error);
 }
 
-static bool plant_piece(knn_index *index, size_t piece, const dataset *received,
-                        const label *labels, const size_t *members, cakd_error *error)
+/* A slab at a time, so that the rows' memory goes back as the trees take theirs. */
+static void plant_pieces(knn_index *index, const arrivals *received, cakd_error *error)
 {
-    cakd_rows rows = received->rows;
-    rows.count = index->contents.pieces[piece].rows;
-    size_t bytes = row_bytes(rows);
-    arena memory = {0};
-    char *values = arena_take(&memory, rows.count, bytes, error);
-    row_tag *tags = arena_take(&memory, rows.count, sizeof *tags, error);
-    uint64_t *groups =
-        received->groups ? arena_take(&memory, rows.count, sizeof *groups, error) : NULL;
-    for (size_t i = 0; ok(error) && i < rows.count; i++) {
-        size_t row = members[i];
-        memcpy(values + i * bytes, row_at(received->rows, row), bytes);
-        tags[i] = tag_of(received->ids[row], received->classes ? received->classes[row] : 0,
-                         labels[row].copy);
-        if (groups)
-            groups[i] = received->groups[row];
-    }
-    rows.values = values;
-    if (ok(error))
-        index_plant(index, piece, &(tree_input){rows, tags, groups}, error);
-    arena_free(&memory);
-    return ok(error);
-}
-
-static bool plant_pieces(knn_index *index, dataset *received, const label *labels,
-                         cakd_error *error)
-{
+    const team *ranks = index->ranks;
     const shard *owned = &index->owned;
-    size_t *ends = arena_take(&received->memory, owned->piece_count, sizeof *ends, error);
-    size_t *members = arena_take(&received->memory, received->rows.count, sizeof *members, error);
-    if (!ok(error))
-        return false;
-    for (size_t i = 0; i < owned->piece_count; i++)
-        ends[i] = index->contents.pieces[owned->pieces[i]].rows;
-    counts_to_starts(ends, owned->piece_count);
-    for (size_t row = 0; row < received->rows.count; row++)
-        members[ends[owned->slots[labels[row].piece]]++] = row;
-    for (size_t i = 0; ok(error) && i < owned->piece_count; i++) {
-        plant_piece(index, owned->pieces[i], received, labels, members + group_start(ends, i),
-                    error);
-        team_report(index->ranks, "building trees", i + 1, owned->piece_count);
+    size_t bytes = index->contents.dim * type_size(index->contents.type);
+    nursery work = {index, received, 0};
+    for (size_t end = 0, planted = 0; end < owned->piece_count && ok(error);
+         work.first_slot = end) {
+        for (size_t enough = planted + ranks->threads * (ranks->slab_bytes / 2 + 1);
+             end < owned->piece_count && planted < enough; end++)
+            planted += index->contents.pieces[owned->pieces[end]].rows * bytes;
+        run_tasks(ranks->threads, end - work.first_slot, plant_piece, &work, error);
+        arena_discard(&received->memory, received->values, planted);
+        team_report(ranks, "building trees", end, owned->piece_count);
     }
-    return ok(error);
 }
 
 bool assemble_index(const team *ranks, dataset *data, const blueprint *design, knn_index **built,
                     cakd_error *error)
 {
-    manifest list = {0};
+    const clustering *clusters = design->clusters;
     directory contents = {0};
-    dataset received = {0};
-    mail labels = {0};
+    arrivals received = {0};
+    cluster_places places;
     *built = NULL;
-    if (list_rows(ranks, data->rows.count, design, &list, error) &&
-        write_directory(data, design, &list, &contents, error))
+    if (count_places(ranks, clusters->homes, data->rows.count, design->copies, design->copy_count,
+                     clusters->centroids.count, &places, &received.memory, error) &&
+        write_directory(data, design, places.sizes, &contents, error))
         *built = index_create(ranks, &contents, &design->tree, error);
     bool shipped = team_agree(ranks, error) && *built &&
-                   ship_rows(*built, data, &list, &received, &labels, error);
-    arena_free(&list.memory);
+                   shuffle_rows(*built, data, design, places, &received, error);
     if (!design->keep_data)
         dataset_free(data);
     if (shipped)
-        plant_pieces(*built, &received, labels.items.data, error);
+        plant_pieces(*built, &received, error);
     arena_free(&contents.memory);
-    dataset_free(&received);
-    mail_free(&labels);
+    arena_free(&received.memory);
     return team_agree(ranks, error) && index_finish(*built, error);
 }

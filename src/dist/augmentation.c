@@ -1,5 +1,7 @@
 #include "augmentation.h"
 
+#include "threads.h"
+
 #include <stdlib.h>
 
 /* A cluster's wish for a row, sent to the rank whose slice has that row. */
@@ -11,16 +13,21 @@ typedef struct {
 typedef struct {
     const uint32_t *homes;
     wish *wishes;
-    size_t count;
+    uint64_t count;
 } wish_list;
 
-static void note_wishes(void *context, size_t first, const seeker *answers, size_t count)
+static void note_wishes(void *context, size_t first, const seeker *answers, size_t count,
+                        class_tally *tallies)
 {
+    (void)tallies;
     wish_list *list = context;
+    size_t wished = 0;
+    for (size_t i = 0; i < count; i++)
+        wished += answers[i].found.count;
+    wish *next = list->wishes + count_in(&list->count, wished);
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < answers[i].found.count; j++)
-            list->wishes[list->count++] =
-                (wish){tag_id(answers[i].found.items[j].tag), list->homes[first + i]};
+            *next++ = (wish){tag_id(answers[i].found.items[j].tag), list->homes[first + i]};
 }
 
 static int by_id_then_cluster(const void *left, const void *right)

@@ -1,6 +1,7 @@
 #include "calibration.h"
 
 #include "random.h"
+#include "threads.h"
 
 #include <string.h>
 
@@ -30,26 +31,30 @@ typedef struct {
     uint64_t totals[TOTALS];
 } trial;
 
-static uint32_t winner_of(const trial *run, const selection *found)
+static uint32_t winner_of(const trial *run, const selection *found, class_tally *tallies)
 {
     size_t voters =
         run->goal->accuracy > 0 || run->queries->classes ? min_size(found->count, run->goal->k) : 0;
-    return vote(found->items, voters, run->index->tallies, NULL);
+    return vote(found->items, voters, tallies, NULL);
 }
 
-static void keep_references(void *context, size_t first, const seeker *answers, size_t count)
+static void keep_references(void *context, size_t first, const seeker *answers, size_t count,
+                            class_tally *tallies)
 {
     trial *run = context;
     for (size_t i = 0; i < count; i++) {
         const selection *found = &answers[i].found;
         neighbor last = found->count ? found->items[found->count - 1] : (neighbor){0};
-        run->references[first + i] = (reference_answer){last, found->count, winner_of(run, found)};
+        run->references[first + i] =
+            (reference_answer){last, found->count, winner_of(run, found, tallies)};
     }
 }
 
-static void compare_answers(void *context, size_t first, const seeker *answers, size_t count)
+static void compare_answers(void *context, size_t first, const seeker *answers, size_t count,
+                            class_tally *tallies)
 {
     trial *run = context;
+    uint64_t totals[TOTALS] = {0};
     for (size_t i = 0; i < count; i++) {
         const selection *found = &answers[i].found;
         const reference_answer *reference = &run->references[first + i];
@@ -60,17 +65,19 @@ static void compare_answers(void *context, size_t first, const seeker *answers, 
         uint32_t truth =
             run->queries->classes ? run->queries->classes[first + i] : reference->winner;
         bool was_right = reference->winner == truth;
-        uint32_t winner = winner_of(run, found);
+        uint32_t winner = winner_of(run, found, tallies);
         bool right = winner == truth;
-        run->totals[CHANGED] += winner != reference->winner;
-        run->totals[QUERIES]++;
-        run->totals[WANTED] += reference->count;
-        run->totals[MISSED] += missed;
-        run->totals[MISSED_SQUARED] += missed * missed;
-        run->totals[RIGHT] += was_right;
-        run->totals[LOST] += was_right && !right;
-        run->totals[GAINED] += !was_right && right;
+        totals[CHANGED] += winner != reference->winner;
+        totals[QUERIES]++;
+        totals[WANTED] += reference->count;
+        totals[MISSED] += missed;
+        totals[MISSED_SQUARED] += missed * missed;
+        totals[RIGHT] += was_right;
+        totals[LOST] += was_right && !right;
+        totals[GAINED] += !was_right && right;
     }
+    for (size_t i = 0; i < TOTALS; i++)
+        count_in(&run->totals[i], totals[i]);
 }
 
 /* New queries are another sample, so what was missed or lost gets a margin of standard errors. */

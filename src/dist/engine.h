@@ -2,10 +2,7 @@
 #ifndef CAKD_ENGINE_H
 #define CAKD_ENGINE_H
 
-#include "post.h"
-#include "router.h"
-#include "shard.h"
-#include "vote.h"
+#include "lane.h"
 
 /** The border that last met a recall. */
 typedef struct {
@@ -15,6 +12,8 @@ typedef struct {
     double border;
 } recall_setting;
 
+enum { SPARE_SUMS = 3 };
+
 struct knn_index {
     const team *ranks;
     directory contents;
@@ -23,41 +22,34 @@ struct knn_index {
     shard owned;
     recall_setting calibrated;
 
-    /* Scratch, kept between calls so that a small one allocates nothing. */
-    scanner scratch;
-    class_tally *tallies;
-    party present;
-    buffer neighbors;
-    buffer converted;
-    plan later_round;
-    plan local;
-    post_office probing;
-    post_office delegating;
+    lane *lanes; /**< At least one for each thread. */
+    size_t lane_count;
+    uint64_t *rank_sums; /**< Scratch: a number for each rank, and SPARE_SUMS more. */
 };
 
-/** Takes the settled answers to this rank's queries `first` to `first + count`. */
-typedef void answer_fn(void *context, size_t first, const seeker *answers, size_t count);
+/** Takes the settled answers to this rank's queries `first` to `first + count`. Threads call it at
+ *  the same time, each with its own `tallies` to vote with. */
+typedef void answer_fn(void *context, size_t first, const seeker *answers, size_t count,
+                       class_tally *tallies);
 
 /** Collective. `keys`, one for each query, may be NULL if the job leaves nothing out. */
 bool engine_run(knn_index *index, job task, cakd_rows queries, const uint64_t *keys,
                 answer_fn *take, void *context, cakd_error *error);
 
-/** A job for the k nearest rows among the clusters within `border`; exact if that is infinite. */
-job job_within(size_t k, double border);
-
-/** auto's search: the clusters within `border`, then a second round for a query whose nearest rows
- *  differ in class. It may find more than the k rows that vote. */
-job job_for_vote(size_t k, double border);
-
-/** The paper's search: the home cluster alone, copies included, with that cluster's k. */
-job job_at_home(size_t most_k);
-
 /** Not collective. An index whose shard has no trees yet. Takes over `contents` and zeroes it. */
 knn_index *index_create(const team *ranks, directory *contents, const cakd_tree_options *options,
                         cakd_error *error);
 
-/** Not collective. Builds the tree of one owned piece. */
-bool index_plant(knn_index *index, size_t piece, const tree_input *rows, cakd_error *error);
+/** Not collective. */
+bool index_reserve_lanes(knn_index *index, size_t count, cakd_error *error);
+
+/** Not collective. Builds the tree of one owned piece, in place of any that it had. Threads may
+ *  plant different pieces at the same time. */
+bool index_plant(knn_index *index, size_t piece, const tree_input *rows, size_t thread,
+                 cakd_error *error);
+
+/** Not collective. The distances that the lanes have started since the last call. */
+uint64_t index_take_work(knn_index *index);
 
 /** Collective, once every piece has its tree.  */
 bool index_finish(knn_index *index, cakd_error *error);

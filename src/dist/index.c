@@ -1,9 +1,37 @@
 #include "engine.h"
 
+#include "threads.h"
 #include "tree_choice.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+bool index_reserve_lanes(knn_index *index, size_t count, cakd_error *error)
+{
+    if (count <= index->lane_count)
+        return true;
+    lane *lanes = allocate(count, sizeof *lanes, error);
+    if (!lanes)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        lanes[i] = i < index->lane_count ? index->lanes[i] : (lane){0};
+    free(index->lanes);
+    index->lanes = lanes;
+    while (index->lane_count < count && lane_create(&lanes[index->lane_count], &index->contents,
+                                                    kernels_for(index->ranks->isa), error))
+        index->lane_count++;
+    return ok(error);
+}
+
+uint64_t index_take_work(knn_index *index)
+{
+    uint64_t work = 0;
+    for (lane *own = index->lanes; own < index->lanes + index->lane_count; own++) {
+        work += own->scratch.work;
+        own->scratch.work = 0;
+    }
+    return work;
+}
 
 knn_index *index_create(const team *ranks, directory *contents, const cakd_tree_options *options,
                         cakd_error *error)
@@ -14,19 +42,23 @@ knn_index *index_create(const team *ranks, directory *contents, const cakd_tree_
     else
         arena_free(&contents->memory);
     *contents = (directory){0};
-    if (index &&
-        scanner_create(&index->scratch, kernels_for(ranks->isa), index->contents.dim, error) &&
-        TAKE(&index->scratch.memory, index->tallies, index->contents.class_count, error) &&
-        router_create(&index->routing, &index->contents, options, &index->scratch, error))
+    if (index && index_reserve_lanes(index, ranks->threads, error) &&
+        TAKE(&index->contents.memory, index->rank_sums, ranks->size + SPARE_SUMS, error) &&
+        router_create(&index->routing, &index->contents, options, &index->lanes->scratch, error))
         shard_create(&index->owned, ranks, &index->contents, error);
     return index;
 }
 
-bool index_plant(knn_index *index, size_t piece, const tree_input *rows, cakd_error *error)
+bool index_plant(knn_index *index, size_t piece, const tree_input *rows, size_t thread,
+                 cakd_error *error)
 {
-    shard *owned = &index->owned;
-    return tree_build_fitted(&owned->trees[owned->slots[piece]], rows, &index->routing.rule,
-                             index->tree_options, &index->scratch, &owned->memory, error);
+    lane *own = &index->lanes[thread];
+    size_t slot = index->owned.slots[piece];
+    tree_build_fitted(&index->owned.trees[slot], rows, &index->routing.rule, index->tree_options,
+                      &own->scratch, &own->planted, error);
+    arena_free(&index->owned.tree_memory[slot]);
+    index->owned.tree_memory[slot] = arena_detach(&own->planted);
+    return ok(error);
 }
 
 /* Boyer and Moore's majority vote finds the commonest class wherever that has over half the rows.
@@ -64,25 +96,60 @@ bool index_finish(knn_index *index, cakd_error *error)
     return ok(error);
 }
 
-static bool read_piece(knn_index *index, size_t piece, piece_reader *read, void *source,
-                       cakd_error *error)
+static bool piece_rows_take(arena *memory, const directory *contents, size_t count,
+                            piece_rows *rows, cakd_error *error)
 {
-    const directory *contents = &index->contents;
-    cakd_rows rows = {NULL, contents->type, contents->pieces[piece].rows, contents->dim};
-    arena memory = {0};
-    piece_rows stored = {.values = arena_take(&memory, rows.count, row_bytes(rows), error)};
-    TAKE(&memory, stored.ids, rows.count, error);
-    TAKE(&memory, stored.classes, rows.count, error);
-    TAKE(&memory, stored.copies, rows.count, error);
-    if (ok(error) && read(source, piece, &stored, error)) {
-        row_tag *tags = stored.ids;
-        for (size_t row = 0; row < rows.count; row++)
-            tags[row] = tag_of(stored.ids[row], stored.classes[row], stored.copies[row]);
-        rows.values = stored.values;
-        index_plant(index, piece, &(tree_input){rows, tags, NULL}, error);
-    }
-    arena_free(&memory);
+    rows->values = arena_take(memory, count, contents->dim * type_size(contents->type), error);
+    TAKE(memory, rows->ids, count, error);
+    TAKE(memory, rows->classes, count, error);
+    TAKE(memory, rows->copies, count, error);
     return ok(error);
+}
+
+/* Owned pieces that have been read, and wait for their trees. */
+typedef struct {
+    knn_index *index;
+    size_t first_slot;
+    size_t count;
+    piece_rows *pieces;
+    arena memory;
+} intake;
+
+static void plant_read_piece(void *context, size_t item, size_t thread, cakd_error *error)
+{
+    const intake *read = context;
+    const directory *contents = &read->index->contents;
+    size_t piece = read->index->owned.pieces[read->first_slot + item];
+    const piece_rows *stored = &read->pieces[item];
+    cakd_rows rows = {stored->values, contents->type, contents->pieces[piece].rows, contents->dim};
+    row_tag *tags = stored->ids;
+    for (size_t row = 0; row < rows.count; row++)
+        tags[row] = tag_of(stored->ids[row], stored->classes[row], stored->copies[row]);
+    index_plant(read->index, piece, &(tree_input){rows, tags, NULL}, thread, error);
+}
+
+/* Only one thread may read, so it reads a few pieces for each before they all plant. */
+static void load_pieces(knn_index *index, piece_reader *read, void *source, cakd_error *error)
+{
+    enum { PIECES_A_THREAD = 8 };
+    const directory *contents = &index->contents;
+    const shard *owned = &index->owned;
+    size_t threads = index->ranks->threads;
+    size_t most = threads == 1 ? 1 : PIECES_A_THREAD * threads;
+    intake some = {.index = index};
+    for (; some.first_slot < owned->piece_count && ok(error); some.first_slot += some.count) {
+        some.count = min_size(most, owned->piece_count - some.first_slot);
+        TAKE(&some.memory, some.pieces, some.count, error);
+        for (size_t i = 0; i < some.count && ok(error); i++) {
+            size_t piece = owned->pieces[some.first_slot + i];
+            if (piece_rows_take(&some.memory, contents, contents->pieces[piece].rows,
+                                &some.pieces[i], error))
+                read(source, piece, &some.pieces[i], error);
+        }
+        run_tasks(threads, some.count, plant_read_piece, &some, error);
+        arena_free(&some.memory);
+        team_report(index->ranks, "loading", some.first_slot + some.count, owned->piece_count);
+    }
 }
 
 bool index_open(const team *ranks, directory *contents, piece_reader *read, void *source,
@@ -90,10 +157,8 @@ bool index_open(const team *ranks, directory *contents, piece_reader *read, void
 {
     cakd_tree_options options = contents->options.tree;
     knn_index *index = index_create(ranks, contents, &options, error);
-    for (size_t i = 0; ok(error) && i < index->owned.piece_count; i++) {
-        read_piece(index, index->owned.pieces[i], read, source, error);
-        team_report(ranks, "loading", i + 1, index->owned.piece_count);
-    }
+    if (ok(error))
+        load_pieces(index, read, source, error);
     *opened = team_agree(ranks, error) && index_finish(index, error) ? index : NULL;
     if (!*opened)
         index_free(index);
@@ -104,16 +169,12 @@ void index_free(knn_index *index)
 {
     if (!index)
         return;
-    post_free(&index->probing);
-    post_free(&index->delegating);
-    buffer_free(&index->present.room);
-    buffer_free(&index->neighbors);
-    buffer_free(&index->converted);
-    buffer_free(&index->later_round.room);
-    buffer_free(&index->local.room);
+    for (size_t i = 0; i < index->lane_count; i++)
+        lane_free(&index->lanes[i]);
+    free(index->lanes);
     shard_free(&index->owned);
     router_free(&index->routing);
-    scanner_free(&index->scratch);
+
     arena_free(&index->contents.memory);
     free(index);
 }

@@ -26,6 +26,16 @@ typedef struct {
     const char *stage;  /**< For progress; may be NULL. */
 } job;
 
+/** A job for the k nearest rows among the clusters within `border`; exact if that is infinite. */
+job job_within(size_t k, double border);
+
+/** auto's search: the clusters within `border`, then a second round for a query whose nearest rows
+ *  differ in class. It may find more than the k rows that vote. */
+job job_for_vote(size_t k, double border);
+
+/** The paper's search: the home cluster alone, copies included, with that cluster's k. */
+job job_at_home(size_t most_k);
+
 /** One query's visit to one piece. */
 typedef struct {
     uint32_t seeker;

@@ -65,8 +65,8 @@ static size_t *count_words(const team *ranks, post_office *post, const errand *w
 {
     open_request *open = buffer_reserve(&post->open, ranks->size, sizeof *open, error);
     size_t *counts = clear_counts(ranks, post, error);
-    if (!counts || ranks->size == 1)
-        return counts;
+    if (!counts)
+        return NULL;
     for (size_t rank = 0; rank < ranks->size; rank++)
         open[rank].seeker = UINT32_MAX;
     errand all = *work; /* A copy, which the stores below cannot alias. */
@@ -79,21 +79,17 @@ static size_t *count_words(const team *ranks, post_office *post, const errand *w
     return counts;
 }
 
-size_t post_count_waves(const team *ranks, post_office *post, const errand *work, cakd_error *error)
+bool post_weigh(const team *ranks, post_office *post, const errand *work, cakd_error *error)
 {
     /* A guest's rows are held in its selection, then on their way out, then on their way in. */
     size_t rows_held = selection_room(work->k) + 2 * work->k;
-    size_t *loads =
-        count_words(ranks, post, work, opening_words(work) + rows_held * NEIGHBOR_WORDS, error);
-    if (!team_agree(ranks, error))
-        return 0;
-    team_reduce(ranks, TEAM_SUM, loads, ranks->size);
-    size_t heaviest = 1;
-    for (size_t rank = 0; rank < ranks->size; rank++)
-        heaviest = max_size(heaviest, loads[rank]);
-    /* No wave can hold less than a request from each rank, however small the slab. */
-    size_t most_visits = team_max(ranks, work->count);
-    return min_size(divide_up(heaviest * sizeof(word), ranks->slab_bytes), most_visits);
+    return count_words(ranks, post, work, opening_words(work) + rows_held * NEIGHBOR_WORDS,
+                       error) != NULL;
+}
+
+size_t post_load(const post_office *post, size_t rank)
+{
+    return ((const size_t *)post->counts.data)[rank] * sizeof(word);
 }
 
 static void write_requests(const team *ranks, post_office *post, const errand *work,
@@ -131,9 +127,27 @@ static void write_requests(const team *ranks, post_office *post, const errand *w
     local->count = (size_t)(kept - plan_visits(local));
 }
 
-static bool read_requests(const team *ranks, post_office *post, const errand *work, party *present,
-                          plan *local, cakd_error *error)
+bool post_write_requests(const team *ranks, post_office *post, const errand *work,
+                         const party *present, plan *local, cakd_error *error)
 {
+    local->count = 0;
+    size_t *counts = count_words(ranks, post, work, opening_words(work), error);
+    if (counts && mail_prepare(ranks, &post->outgoing, counts, sizeof(word), error) &&
+        plan_extend(local, work->count, error))
+        write_requests(ranks, post, work, party_seekers(present), local);
+    return ok(error);
+}
+
+bool post_send(const team *ranks, post_office *post, post_kind kind, cakd_error *error)
+{
+    return team_exchange(ranks, &post->outgoing, sizeof(word),
+                         kind == POST_REQUESTS ? &post->requests : &post->replies, error);
+}
+
+bool post_read_requests(const team *ranks, post_office *post, const errand *work, party *present,
+                        plan *local, cakd_error *error)
+{
+    post->first_guest = present->count;
     const word *words = post->requests.items.data;
     const size_t *starts = post->requests.starts;
     size_t opening = opening_words(work);
@@ -162,22 +176,12 @@ static bool read_requests(const team *ranks, post_office *post, const errand *wo
     return true;
 }
 
-bool post_requests(const team *ranks, post_office *post, const errand *work, party *present,
-                   plan *local, cakd_error *error)
+void post_write_replies(const team *ranks, post_office *post, party *present, sorter *sorting,
+                        cakd_error *error)
 {
-    post->first_guest = present->count;
-    local->count = 0;
-    size_t *counts = count_words(ranks, post, work, opening_words(work), error);
-    if (counts && mail_prepare(ranks, &post->outgoing, counts, sizeof(word), error) &&
-        plan_extend(local, work->count, error))
-        write_requests(ranks, post, work, party_seekers(present), local);
-    return team_exchange(ranks, &post->outgoing, sizeof(word), &post->requests, error) &&
-           read_requests(ranks, post, work, present, local, error);
-}
-
-static void write_replies(const team *ranks, post_office *post, seeker *guests, size_t count,
-                          sorter *sorting, cakd_error *error)
-{
+    seeker *guests = party_seekers(present) + post->first_guest;
+    size_t count = present->count - post->first_guest;
+    present->count = post->first_guest;
     const guest_home *homes = post->guest_homes.data;
     size_t *counts = clear_counts(ranks, post, error);
     if (!counts)
@@ -201,15 +205,10 @@ static void write_replies(const team *ranks, post_office *post, seeker *guests, 
     }
 }
 
-bool post_replies(const team *ranks, post_office *post, party *present, sorter *sorting,
-                  cakd_error *error)
+void post_read_replies(const team *ranks, const post_office *post, const party *present,
+                       sorter *sorting)
 {
     seeker *seekers = party_seekers(present);
-    write_replies(ranks, post, seekers + post->first_guest, present->count - post->first_guest,
-                  sorting, error);
-    present->count = post->first_guest;
-    if (!team_exchange(ranks, &post->outgoing, sizeof(word), &post->replies, error))
-        return false;
     const word *words = post->replies.items.data;
     for (size_t at = 0; at < post->replies.starts[ranks->size];) {
         reply answer = *(const reply *)(words + at);
@@ -217,5 +216,4 @@ bool post_replies(const team *ranks, post_office *post, party *present, sorter *
         selection_merge(&seekers[answer.seeker].found, rows, answer.count, sorting);
         at += 1 + (size_t)answer.count * NEIGHBOR_WORDS;
     }
-    return true;
 }

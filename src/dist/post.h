@@ -1,5 +1,5 @@
 /** The one exchange: a query goes to each rank that owns a piece it must visit, and the nearest
- *  rows found there come back. Every function but post_free is collective. */
+ *  rows found there come back. Only post_send is collective. */
 #ifndef CAKD_POST_H
 #define CAKD_POST_H
 
@@ -29,17 +29,29 @@ typedef struct {
 
 void post_free(post_office *post);
 
-/** Into how many waves to cut an errand so that no rank takes in much over a slab at once. */
-size_t post_count_waves(const team *ranks, post_office *post, const errand *work,
+/** Finds the memory that an errand would take on each other rank, for post_load to tell. */
+bool post_weigh(const team *ranks, post_office *post, const errand *work, cakd_error *error);
+size_t post_load(const post_office *post, size_t rank);
+
+/** Also starts `local` with the visits that stay on this rank. */
+bool post_write_requests(const team *ranks, post_office *post, const errand *work,
+                         const party *present, plan *local, cakd_error *error);
+
+typedef enum { POST_REQUESTS, POST_REPLIES } post_kind;
+
+/** Sends what was last written, and agrees on `error`. */
+bool post_send(const team *ranks, post_office *post, post_kind kind, cakd_error *error);
+
+/** Adds the other ranks' queries to `present`, as guests, and their visits to `local`. */
+bool post_read_requests(const team *ranks, post_office *post, const errand *work, party *present,
+                        plan *local, cakd_error *error);
+
+/** Packs the guests' rows, and drops the guests. */
+void post_write_replies(const team *ranks, post_office *post, party *present, sorter *sorting,
                         cakd_error *error);
 
-/** Adds the queries that other ranks send here to `present`, and fills `local` with the visits
- *  that this rank must make, for them and for its own. */
-bool post_requests(const team *ranks, post_office *post, const errand *work, party *present,
-                   plan *local, cakd_error *error);
-
-/** Sends the guests' rows home and drops the guests; offers what comes back to the own seekers. */
-bool post_replies(const team *ranks, post_office *post, party *present, sorter *sorting,
-                  cakd_error *error);
+/** Offers what came back to this rank's seekers. */
+void post_read_replies(const team *ranks, const post_office *post, const party *present,
+                       sorter *sorting);
 
 #endif

@@ -61,7 +61,8 @@ static void write_neighbors(const ruler *rule, const selection *found, const nei
     }
 }
 
-static void write_answers(void *context, size_t first, const seeker *answers, size_t count)
+static void write_answers(void *context, size_t first, const seeker *answers, size_t count,
+                          class_tally *tallies)
 {
     const destination *to = context;
     for (size_t i = 0; i < count; i++) {
@@ -69,7 +70,7 @@ static void write_answers(void *context, size_t first, const seeker *answers, si
         *found = answers[i].found;
         found->count = (uint32_t)min_size(found->count, to->most);
         if (to->classes)
-            to->classes[first + i] = vote(found->items, found->count, to->index->tallies, NULL);
+            to->classes[first + i] = vote(found->items, found->count, tallies, NULL);
         if (to->table)
             write_neighbors(&to->index->routing.rule, found, to->table, first + i);
     }
@@ -82,9 +83,9 @@ static bool answer(destination to, job task, cakd_rows queries, const uint64_t *
     task.normalise = index->contents.options.metric.kind == CAKD_COSINE && !own_ids;
     task.rules.leave.kind = own_ids ? LEAVE_IDS : LEAVE_NONE;
     task.stage = to.classes ? "classifying" : "searching";
-    index->scratch.work = 0;
+    index_take_work(index);
     engine_run(index, task, queries, own_ids, write_answers, &to, error);
-    *work += index->scratch.work;
+    *work += index_take_work(index);
     return ok(error);
 }
 

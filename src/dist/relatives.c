@@ -3,6 +3,7 @@
  * wide enough. */
 #include "calibration.h"
 #include "random.h"
+#include "threads.h"
 
 enum {
     NEARBY_ROWS = 64,
@@ -23,16 +24,17 @@ typedef struct {
     uint64_t bins[BINS]; /* Rows by the distance in the middle of their last jump. */
 } jump_count;
 
-static void count_jumps(void *context, size_t first, const seeker *answers, size_t count)
+static void count_jumps(void *context, size_t first, const seeker *answers, size_t count,
+                        class_tally *tallies)
 {
-    (void)first;
+    (void)first, (void)tallies;
     jump_count *jumps = context;
     for (const seeker *answer = answers; answer < answers + count; answer++)
         for (size_t i = answer->found.count; i > 1; i--) {
             double near = answer->found.items[i - 2].distance;
             double far = answer->found.items[i - 1].distance;
             if (far > jumps->jump * near) {
-                jumps->bins[(ilogb(near) + ilogb(far)) / 2 - LOWEST_POWER]++;
+                count_in(&jumps->bins[(ilogb(near) + ilogb(far)) / 2 - LOWEST_POWER], 1);
                 break;
             }
         }

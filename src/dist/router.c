@@ -4,7 +4,9 @@
 #include "traversal.h"
 #include "tree_choice.h"
 
-enum { CHUNK = 32 * TILE };
+#include <string.h>
+
+enum { CHUNK = 32 * TILE, CHUNK_BYTES = 4 << 20 };
 
 /* A cluster with no more than this share of strays counts as having one class. */
 #define MOST_STRAYS 0.1
@@ -17,10 +19,7 @@ bool router_create(router *routing, const directory *contents, const cakd_tree_o
                         .rule = ruler_for(contents->options.metric, contents->dim),
                         .stride = round_up(clusters, PANEL_ROWS)};
     arena *memory = &routing->memory;
-    TAKE(memory, routing->home_ends, clusters, error);
-    TAKE(memory, routing->scores, TILE * routing->stride, error);
-    TAKE(memory, routing->span_scores, TILE * routing->stride, error);
-    TAKE(memory, routing->picks, routing->stride, error);
+
     for (size_t cluster = 0; cluster < clusters; cluster++)
         routing->largest_radius =
             max_real(routing->largest_radius, contents->clusters[cluster].radius);
@@ -47,12 +46,28 @@ bool router_create(router *routing, const directory *contents, const cakd_tree_o
 
 void router_free(router *routing)
 {
-    buffer_free(&routing->routes);
-    buffer_free(&routing->to_homes.room);
-    buffer_free(&routing->to_others.room);
-    buffer_free(&routing->nearest);
-    buffer_free(&routing->waiting);
     arena_free(&routing->memory);
+}
+
+bool itinerary_create(itinerary *trip, size_t clusters, cakd_error *error)
+{
+    size_t stride = round_up(clusters, PANEL_ROWS);
+    TAKE(&trip->memory, trip->home_ends, clusters, error);
+    TAKE(&trip->memory, trip->scores, TILE * stride, error);
+    TAKE(&trip->memory, trip->span_scores, TILE * stride, error);
+    TAKE(&trip->memory, trip->picks, stride, error);
+    return ok(error);
+}
+
+void itinerary_free(itinerary *trip)
+{
+    buffer_free(&trip->routes);
+    buffer_free(&trip->to_homes.room);
+    buffer_free(&trip->to_others.room);
+    buffer_free(&trip->later.room);
+    buffer_free(&trip->nearest);
+    buffer_free(&trip->waiting);
+    arena_free(&trip->memory);
 }
 
 static const cluster_entry *cluster_of(const router *routing, neighbor centroid)
@@ -77,12 +92,12 @@ static bool settles_vote(const router *routing, const job *task, size_t cluster)
 }
 
 /* Centroids carry their clusters' classes, so that the search for them can stop early. */
-static void label_centroids(router *routing, const job *task)
+void router_prepare(router *routing, const job *task)
 {
-    size_t purpose =
-        2 * (rows_wanted(task) * (CAKD_MAX_VOTERS + 1) + task->voters) + task->class_suffices;
-    for (size_t entry = 0; routing->labelled_for != purpose && entry < routing->finder.rows;
-         entry++) {
+    centroid_labels purpose = {rows_wanted(task), task->voters, task->class_suffices};
+    if (task->voters == 0 || memcmp(&purpose, &routing->labelled_for, sizeof purpose) == 0)
+        return;
+    for (size_t entry = 0; entry < routing->finder.rows; entry++) {
         uint64_t cluster = tag_id(routing->finder.tags[entry]);
         class_mix mix = routing->mixes[cluster];
         uint64_t rows = routing->contents->clusters[cluster].rows;
@@ -96,7 +111,7 @@ static void label_centroids(router *routing, const job *task)
 }
 
 /* How many of the nearest clusters to visit. Searches again if they hold too few rows. */
-static size_t count_probes(router *routing, const job *task, seeker *finder, scanner *scratch,
+static size_t count_probes(const router *routing, const job *task, seeker *finder, scanner *scratch,
                            cakd_error *error)
 {
     selection *nearest = &finder->found;
@@ -134,8 +149,8 @@ static void drop_confirming(selection *nearest)
     nearest->count = kept;
 }
 
-static void plan_query(router *routing, const job *task, size_t index, seeker *query,
-                       seeker *finder, scanner *scratch, cakd_error *error)
+static void plan_query(const router *routing, itinerary *trip, const job *task, size_t index,
+                       seeker *query, seeker *finder, scanner *scratch, cakd_error *error)
 {
     const neighbor *centroids = finder->found.items;
     if (task->voters > 0)
@@ -144,8 +159,8 @@ static void plan_query(router *routing, const job *task, size_t index, seeker *q
     bool settled = probes == 1 && !(centroids[0].tag & TAG_MIXED) &&
                    settles_vote(routing, task, tag_id(centroids[0].tag));
     double next = probes < finder->found.count ? centroids[probes].distance : 0;
-    size_t first_visit = routing->to_others.count;
-    ((route *)routing->routes.data)[index] = (route){centroids[0], next, first_visit, settled};
+    size_t first_visit = trip->to_others.count;
+    ((route *)trip->routes.data)[index] = (route){centroids[0], next, first_visit, settled};
     if (task->own_k)
         query->found.k = (uint32_t)cluster_of(routing, centroids[0])->k;
     if (settled && task->class_suffices) {
@@ -154,20 +169,27 @@ static void plan_query(router *routing, const job *task, size_t index, seeker *q
         return;
     }
     for (size_t i = 0; i < probes; i++)
-        plan_cluster(i == 0 ? &routing->to_homes : &routing->to_others, index,
+        plan_cluster(i == 0 ? &trip->to_homes : &trip->to_others, index,
                      cluster_of(routing, centroids[i]), error);
     query->class_suffices =
         task->class_suffices && probes == 1 && cluster_of(routing, centroids[0])->pieces == 1;
 }
 
+/* Each list has room for every centroid. An odd number of cache lines apart, they do not evict each
+ * other. */
+static size_t list_room(size_t clusters)
+{
+    return round_up(selection_room(clusters), 8) + 4;
+}
+
 /* Searches the centroids for up to CHUNK finders, whose `values` are set. */
-static bool find_centroids(router *routing, const search_rules *rules, size_t k, seeker *finders,
-                           size_t count, scanner *scratch, cakd_error *error)
+static bool find_centroids(const router *routing, itinerary *trip, const search_rules *rules,
+                           size_t k, seeker *finders, size_t count, scanner *scratch,
+                           cakd_error *error)
 {
     size_t clusters = routing->contents->centroids.count;
-    /* An odd number of cache lines apart, the lists do not evict each other. */
-    size_t room = round_up(selection_room(clusters), 8) + 4;
-    neighbor *nearest = buffer_reserve(&routing->nearest, CHUNK * room, sizeof *nearest, error);
+    size_t room = list_room(clusters);
+    neighbor *nearest = buffer_reserve(&trip->nearest, count * room, sizeof *nearest, error);
     if (!nearest || !sorter_reserve(&scratch->sorting, clusters, error))
         return false;
     for (size_t i = 0; i < count; i++)
@@ -179,34 +201,36 @@ static bool find_centroids(router *routing, const search_rules *rules, size_t k,
     return true;
 }
 
-bool route_first_round(router *routing, const job *task, const party *present, scanner *scratch,
-                       cakd_error *error)
+bool route_first_round(const router *routing, itinerary *trip, const job *task,
+                       const party *present, scanner *scratch, cakd_error *error)
 {
     size_t clusters = routing->contents->centroids.count;
     size_t likely = 2 * rows_wanted(task) * clusters / routing->contents->rows + 1;
     /* One centroid more tells many queries that they need no second round. */
     size_t k = min_size(max_size(task->probes, likely) + (task->reach > 0), clusters);
-    if (task->voters > 0)
-        label_centroids(routing, task);
+    trip->to_homes.count = trip->to_others.count = 0;
 
-    route *routes = buffer_reserve(&routing->routes, present->count + 1, sizeof *routes, error);
+    route *routes = buffer_reserve(&trip->routes, present->count + 1, sizeof *routes, error);
     if (!routes)
         return false;
 
     search_rules rules = {.type = task->rules.type, .border = task->border};
 
     seeker *queries = party_seekers(present);
-    for (size_t first = 0; first < present->count && ok(error); first += CHUNK) {
+    size_t chunk =
+        min_size(round_up(CHUNK_BYTES / sizeof(neighbor) / list_room(clusters) + 1, TILE), CHUNK);
+    for (size_t first = 0; first < present->count && ok(error); first += chunk) {
         seeker finders[CHUNK];
-        size_t count = min_size(CHUNK, present->count - first);
+        size_t count = min_size(chunk, present->count - first);
         for (size_t i = 0; i < count; i++)
             finders[i] =
                 (seeker){.values = queries[first + i].values, .class_suffices = task->voters > 0};
-        if (!find_centroids(routing, &rules, k, finders, count, scratch, error))
+        if (!find_centroids(routing, trip, &rules, k, finders, count, scratch, error))
             break;
         for (size_t i = 0; i < count; i++)
-            plan_query(routing, task, first + i, &queries[first + i], &finders[i], scratch, error);
+            plan_query(routing, trip, task, first + i, &queries[first + i], &finders[i], scratch,
+                       error);
     }
-    routes[present->count].first_visit = routing->to_others.count;
+    routes[present->count].first_visit = trip->to_others.count;
     return ok(error);
 }

@@ -9,9 +9,9 @@
 /* Rows were assigned by rounded distances, so each bound gives way by this much. */
 #define ROUNDING 1e-9
 
-static size_t home_of(const router *routing, size_t seeker_index)
+static size_t home_of(const itinerary *trip, size_t seeker_index)
 {
-    return tag_id(route_of(routing, seeker_index)->home.tag);
+    return tag_id(route_of(trip, seeker_index)->home.tag);
 }
 
 static double bound_for(const router *routing, const job *task, const seeker *query)
@@ -19,9 +19,9 @@ static double bound_for(const router *routing, const job *task, const seeker *qu
     return query->found.bound.distance * ruler_scale(&routing->rule, task->reach);
 }
 
-static bool is_waiting(const router *routing, const job *task, size_t index, const seeker *query)
+static bool is_waiting(const router *routing, const job *task, const route *first,
+                       const seeker *query)
 {
-    const route *first = route_of(routing, index);
     const selection *found = &query->found;
 
     if (may_fall_short(task) && found->count < found->k)
@@ -33,28 +33,28 @@ static bool is_waiting(const router *routing, const job *task, size_t index, con
            sqrt(first->next_distance) <= (sqrt(first->home.distance) + 2 * reach) * (1 + ROUNDING);
 }
 
-bool route_list_waiting(router *routing, const job *task, const party *present, cakd_error *error)
+bool route_list_waiting(const router *routing, itinerary *trip, const job *task,
+                        const party *present, cakd_error *error)
 {
     size_t clusters = routing->contents->centroids.count;
-    size_t *ends = memset(routing->home_ends, 0, clusters * sizeof *ends);
+    size_t *ends = memset(trip->home_ends, 0, clusters * sizeof *ends);
     const seeker *queries = party_seekers(present);
-    routing->waiting_count = routing->waiting_done = 0;
-    uint32_t *waiting =
-        buffer_reserve(&routing->waiting, 2 * present->count, sizeof *waiting, error);
+    trip->waiting_count = trip->waiting_done = 0;
+    uint32_t *waiting = buffer_reserve(&trip->waiting, 2 * present->count, sizeof *waiting, error);
     if (!ok(error))
         return false;
     uint32_t *unsorted = waiting + present->count;
     size_t count = 0;
     for (uint32_t i = 0; i < present->count; i++) {
         unsorted[count] = i;
-        count += is_waiting(routing, task, i, &queries[i]);
+        count += is_waiting(routing, task, route_of(trip, i), &queries[i]);
     }
     for (size_t i = 0; i < count; i++)
-        ends[home_of(routing, unsorted[i])]++;
+        ends[home_of(trip, unsorted[i])]++;
     counts_to_starts(ends, clusters);
     for (size_t i = 0; i < count; i++)
-        waiting[ends[home_of(routing, unsorted[i])]++] = unsorted[i];
-    routing->waiting_count = count;
+        waiting[ends[home_of(trip, unsorted[i])]++] = unsorted[i];
+    trip->waiting_count = count;
     return true;
 }
 
@@ -69,6 +69,7 @@ static void score_centroids(const router *routing, const tree *flat, cakd_type t
 
 /* What is known of one query. Distances are by l2 unless said otherwise. */
 typedef struct {
+    itinerary *trip;
     scanner *scratch;
     cakd_type type;
     const seeker *query;
@@ -109,7 +110,7 @@ static double measure_centroid(const tree *flat, scanner *scratch, cakd_type typ
 static inline bool within_reach(const router *routing, const outlook *view, uint32_t cluster)
 {
     float score = view->scores[cluster];
-    float span = routing->span_scores[cluster];
+    float span = view->trip->span_scores[cluster];
     if (!view->margin.blind && !view->span_margin.blind) {
         if (passes(routing, view, cluster, margin_distance_limit(&view->margin, score),
                    margin_distance_floor(&view->span_margin, span)))
@@ -143,24 +144,27 @@ static void set_reach(const router *routing, const job *task, const route *first
 }
 
 /* In many dimensions most clusters are close, and only the planes rule them out. */
-static size_t drop_clearly_out(router *routing, const outlook *view, size_t count)
+static size_t drop_clearly_out(const router *routing, const outlook *view, size_t count)
 {
+    itinerary *trip = view->trip;
     if (view->margin.blind || view->span_margin.blind)
         return count;
     score_line nearest = margin_floor_line(&view->margin);
     score_line widest = margin_limit_line(&view->span_margin);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        uint32_t cluster = routing->picks[kept] = routing->picks[i];
+        uint32_t cluster = trip->picks[kept] = trip->picks[i];
         kept += passes(routing, view, cluster, line_at(nearest, view->scores[cluster]),
-                       line_at(widest, routing->span_scores[cluster]));
+                       line_at(widest, trip->span_scores[cluster]));
     }
     return kept;
 }
 
 /* Lists in `picks` the clusters to visit, and counts them. */
-static size_t pick_clusters(router *routing, const job *task, const route *first, outlook *view)
+static size_t pick_clusters(const router *routing, const job *task, const route *first,
+                            outlook *view)
 {
+    itinerary *trip = view->trip;
     const directory *contents = routing->contents;
     const kernel_table *kernels = view->scratch->kernels;
     size_t panels = routing->stride / PANEL_ROWS;
@@ -169,68 +173,69 @@ static size_t pick_clusters(router *routing, const job *task, const route *first
         scores[cluster] = cluster < contents->centroids.count ? 0 : INFINITY;
     scores[tag_id(first->home.tag)] = INFINITY;
     for (size_t i = first->first_visit; i < first[1].first_visit; i++)
-        scores[contents->pieces[plan_visits(&routing->to_others)[i].piece].cluster] = INFINITY;
+        scores[contents->pieces[plan_visits(&trip->to_others)[i].piece].cluster] = INFINITY;
     if (view->query->found.bound.distance == INFINITY)
-        return kernels->pick(scores, panels, -1, FLT_MAX, routing->picks);
+        return kernels->pick(scores, panels, -1, FLT_MAX, trip->picks);
 
     set_reach(routing, task, first, view);
     float limit = view->margin.blind
                       ? 0
                       : margin_score_limit(&view->margin, view->farthest_squared + view->give);
     size_t close =
-        drop_clearly_out(routing, view, kernels->pick(scores, panels, -1, limit, routing->picks));
+        drop_clearly_out(routing, view, kernels->pick(scores, panels, -1, limit, trip->picks));
     size_t kept = 0;
     for (size_t i = 0; i < close; i++) {
-        uint32_t cluster = routing->picks[kept] = routing->picks[i];
+        uint32_t cluster = trip->picks[kept] = trip->picks[i];
         kept += within_reach(routing, view, cluster);
     }
     return kept;
 }
 
 /* Fills `span_scores` with the distances from one centroid to all. No table of them is kept. */
-static void score_spans(router *routing, outlook *view)
+static void score_spans(const router *routing, outlook *view)
 {
     cakd_type type = routing->contents->centroids.type;
     score_centroids(routing, &routing->spans, type, &(seeker *){&view->home}, 1, view->scratch,
-                    routing->span_scores);
+                    view->trip->span_scores);
     view->span_margin = filter_margin(&routing->spans.packed, &view->scratch->coded[0], type);
 }
 
-bool route_second_round(router *routing, const job *task, const party *present, size_t most_visits,
-                        scanner *scratch, plan *visits, cakd_error *error)
+bool route_second_round(const router *routing, itinerary *trip, const job *task,
+                        const party *present, size_t most_visits, scanner *scratch,
+                        cakd_error *error)
 {
     const directory *contents = routing->contents;
-    outlook view = {.scratch = scratch, .type = task->rules.type};
+    plan *visits = &trip->later;
+    outlook view = {.trip = trip, .scratch = scratch, .type = task->rules.type};
     visits->count = 0;
-    while (ok(error) && routing->waiting_done < routing->waiting_count &&
-           visits->count < most_visits) {
-        const uint32_t *waiting = (uint32_t *)routing->waiting.data + routing->waiting_done;
-        size_t count = min_size(TILE, routing->waiting_count - routing->waiting_done);
+    while (ok(error) && trip->waiting_done < trip->waiting_count && visits->count < most_visits) {
+        const uint32_t *waiting = (uint32_t *)trip->waiting.data + trip->waiting_done;
+        size_t count = min_size(TILE, trip->waiting_count - trip->waiting_done);
         seeker *tile[TILE];
         score_margin margins[TILE];
         for (size_t i = 0; i < count; i++)
             tile[i] = &party_seekers(present)[waiting[i]];
         score_centroids(routing, &routing->map, task->rules.type, tile, count, scratch,
-                        routing->scores);
+                        trip->scores);
         scratch->work += count * contents->centroids.count;
         for (size_t i = 0; i < count; i++)
             margins[i] = filter_margin(&routing->map.packed, &scratch->coded[i], task->rules.type);
 
         for (size_t i = 0; i < count; i++) {
-            const void *home = row_at(contents->centroids, home_of(routing, waiting[i]));
+            const void *home = row_at(contents->centroids, home_of(trip, waiting[i]));
             if (view.home.values != home) {
                 view.home.values = home;
                 score_spans(routing, &view);
             }
             view.query = tile[i];
             view.margin = margins[i];
-            view.scores = routing->scores + i * routing->stride;
+            view.scores = trip->scores + i * routing->stride;
             tile[i]->class_suffices = false;
-            size_t picked = pick_clusters(routing, task, route_of(routing, waiting[i]), &view);
+            size_t picked = pick_clusters(routing, task, route_of(trip, waiting[i]), &view);
             for (size_t pick = 0; pick < picked; pick++)
-                plan_cluster(visits, waiting[i], &contents->clusters[routing->picks[pick]], error);
+                plan_cluster(visits, waiting[i], &contents->clusters[trip->picks[pick]], error);
         }
-        routing->waiting_done += count;
+        trip->waiting_done += count;
     }
     return ok(error);
 }

@@ -89,25 +89,30 @@ bool shard_create(shard *owned, const team *ranks, const directory *contents, ca
     }
     arena_free(&scratch);
     TAKE(&owned->memory, owned->trees, owned->piece_count, error);
-    TAKE(&owned->memory, owned->ends, owned->piece_count, error);
+    TAKE(&owned->memory, owned->tree_memory, owned->piece_count, error);
     return ok(error);
 }
 
 void shard_free(shard *owned)
 {
-    buffer_free(&owned->callers);
+    for (size_t slot = 0; owned->tree_memory && slot < owned->piece_count; slot++)
+        arena_free(&owned->tree_memory[slot]);
     arena_free(&owned->memory);
 }
 
-bool shard_serve(shard *owned, const job *task, const plan *visits, const party *present,
-                 scanner *scratch, cakd_error *error)
+bool shard_serve(const shard *owned, const job *task, const plan *visits, const party *present,
+                 buffer *order, scanner *scratch, cakd_error *error)
 {
-    uint32_t *callers = buffer_reserve(&owned->callers, visits->count, sizeof *callers, error);
-    if (!ok(error))
+    if (visits->count == 0)
+        return true;
+    size_t *ends =
+        buffer_reserve(order, owned->piece_count + visits->count / 2 + 1, sizeof *ends, error);
+    if (!ends)
         return false;
+    uint32_t *callers = (uint32_t *)(ends + owned->piece_count);
     const visit *planned = plan_visits(visits);
     seeker *seekers = party_seekers(present);
-    size_t *ends = memset(owned->ends, 0, owned->piece_count * sizeof *ends);
+    memset(ends, 0, owned->piece_count * sizeof *ends);
     for (size_t i = 0; i < visits->count; i++)
         ends[owned->slots[planned[i].piece]]++;
     counts_to_starts(ends, owned->piece_count);

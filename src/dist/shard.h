@@ -10,20 +10,19 @@ typedef struct {
     uint32_t *slots;  /**< By piece, for this rank's: its place in `pieces`. */
     size_t *pieces;   /**< By slot: this rank's, ascending. */
     size_t piece_count;
-    tree *trees; /**< By slot. */
-    size_t *ends;
-    buffer callers;
+    tree *trees;        /**< By slot. */
+    arena *tree_memory; /**< By slot. */
     arena memory;
 } shard;
 
-/** Decides which rank owns which piece. The caller then builds the trees, in `memory`. */
+/** Decides which rank owns which piece. The caller then builds the trees. */
 bool shard_create(shard *owned, const team *ranks, const directory *contents, cakd_error *error);
 void shard_free(shard *owned);
 
 /** Makes the planned visits, a piece at a time, so that one pass over a piece serves many queries.
- */
-bool shard_serve(shard *owned, const job *task, const plan *visits, const party *present,
-                 scanner *scratch, cakd_error *error);
+ *  `order` is scratch. */
+bool shard_serve(const shard *owned, const job *task, const plan *visits, const party *present,
+                 buffer *order, scanner *scratch, cakd_error *error);
 
 /** Walks the owned rows, copies apart. Starts as {0}. */
 typedef struct {

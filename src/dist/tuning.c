@@ -32,9 +32,10 @@ static bool thin(const knn_index *index, const dataset *sample, double rows, dat
     return team_agree(index->ranks, error);
 }
 
-static void ignore_answers(void *context, size_t first, const seeker *answers, size_t count)
+static void ignore_answers(void *context, size_t first, const seeker *answers, size_t count,
+                           class_tally *tallies)
 {
-    (void)context, (void)first, (void)answers, (void)count;
+    (void)context, (void)first, (void)answers, (void)count, (void)tallies;
 }
 
 /* Sets each piece's demand to the rows that these queries scan in it. Returns the mean a query. */
@@ -106,7 +107,7 @@ static bool blend(const knn_index *index, const dataset *rows, dataset *blends, 
     char *values = arena_take(&blends->memory, rows->rows.count, row_bytes(centroids), error);
     blends->rows = (cakd_rows){values, centroids.type, rows->rows.count, dim};
     uint64_t stream = random_stream(index->contents.options.seed, RANDOM_BLENDS);
-    double *wide = index->scratch.wide;
+    double *wide = index->lanes->scratch.wide;
     for (size_t row = 0; values && row < rows->rows.count; row++) {
         const void *centroid =
             row_at(centroids, random_bits(stream, rows->ids[row]) % centroids.count);

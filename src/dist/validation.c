@@ -1,6 +1,7 @@
 #include "validation.h"
 
 #include "calibration.h"
+#include "threads.h"
 
 void set_global_k(directory *contents, size_t k)
 {
@@ -15,20 +16,27 @@ typedef struct {
     const uint32_t *homes; /* NULL for one count over all rows. */
     size_t max_k;
     uint64_t *correct;
-    uint32_t *winners;
 } scoreboard;
 
-static void count_correct(void *context, size_t first, const seeker *answers, size_t count)
+static void count_correct(void *context, size_t first, const seeker *answers, size_t count,
+                          class_tally *tallies)
 {
     scoreboard *board = context;
+    uint32_t winners[CAKD_MAX_VOTERS];
+    uint64_t correct[CAKD_MAX_VOTERS] = {0};
     for (size_t i = 0; i < count; i++) {
         const selection *found = &answers[i].found;
-        uint32_t with_all = vote(found->items, found->count, board->index->tallies, board->winners);
-        uint64_t *correct =
-            board->correct + (board->homes ? board->homes[first + i] : 0) * board->max_k;
+        uint32_t with_all = vote(found->items, found->count, tallies, winners);
         for (size_t k = 0; k < board->max_k; k++)
-            correct[k] +=
-                (k < found->count ? board->winners[k] : with_all) == board->classes[first + i];
+            correct[k] += (k < found->count ? winners[k] : with_all) == board->classes[first + i];
+        if (!board->homes && i + 1 < count)
+            continue;
+        uint64_t *shared =
+            board->correct + (board->homes ? board->homes[first + i] : 0) * board->max_k;
+        for (size_t k = 0; k < board->max_k; k++) {
+            count_in(&shared[k], correct[k]);
+            correct[k] = 0;
+        }
     }
 }
 
@@ -47,9 +55,9 @@ static bool choose_k(knn_index *index, const dataset *data, const uint32_t *home
     directory *contents = &index->contents;
     size_t counts = (homes ? contents->centroids.count : 1) * max_k;
     arena memory = {0};
-    scoreboard board = {index, data->classes, homes, max_k, NULL, NULL};
+    scoreboard board = {index, data->classes, homes, max_k, NULL};
     TAKE(&memory, board.correct, counts, error);
-    TAKE(&memory, board.winners, task.k, error);
+
     task.rules.leave.kind = data->groups ? LEAVE_GROUP : LEAVE_IDS;
     task.stage = "choosing k";
     if (team_agree(index->ranks, error) &&

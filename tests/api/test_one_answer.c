@@ -30,7 +30,8 @@ static void answer(cakd_index *index, const char *predictions, const char *neigh
 static void make_expected(cakd_build_options options)
 {
     if (change_begin()) {
-        cakd_context *alone = context_with(MPI_COMM_SELF, "portable", (cakd_context_options){0});
+        cakd_context *alone =
+            context_with(MPI_COMM_SELF, "portable", (cakd_context_options){.threads = 1});
         cakd_index *index = build_files(alone, training, options);
         answer(index, "expected-predictions.h5", "expected-neighbors.h5");
         assert_succeeded(cakd_index_save(index, "expected.cakd", NULL, &outcome));
@@ -64,19 +65,22 @@ static void assert_same_files(const char *kernel, cakd_context_options sharing,
     cakd_context_free(ranks);
 }
 
-TEST(ranks_routings_kernels_and_slabs_change_no_byte)
+TEST(ranks_threads_routings_kernels_and_slabs_change_no_byte)
 {
     const cakd_build_options builds[] = {{.method = CAKD_AUTO},
                                          {.method = CAKD_CAKD_PLUS, .seed = 7},
                                          {.method = CAKD_KNN, .metric.kind = CAKD_COSINE}};
     for (size_t i = 0; i < LENGTH(builds); i++) {
         make_expected(builds[i]);
-        assert_same_files("portable", (cakd_context_options){.slab_bytes = 30000}, builds[i]);
+        assert_same_files("portable", (cakd_context_options){.slab_bytes = 30000, .threads = 2},
+                          builds[i]);
         assert_same_files("avx2",
-                          (cakd_context_options){.placement.routing = CAKD_ROUTING_COORDINATOR},
+                          (cakd_context_options){.placement.routing = CAKD_ROUTING_COORDINATOR,
+                                                 .threads = 1 + own_rank()},
                           builds[i]);
         assert_same_files("avx512",
-                          (cakd_context_options){.placement.routing = CAKD_ROUTING_DISTRIBUTED},
+                          (cakd_context_options){.placement.routing = CAKD_ROUTING_DISTRIBUTED,
+                                                 .threads = 3 - own_rank() % 3},
                           builds[i]);
     }
 }
@@ -129,7 +133,7 @@ TEST(folds_side_by_side_score_as_folds_in_turn)
 int test_main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(ranks_routings_kernels_and_slabs_change_no_byte),
+        cmocka_unit_test(ranks_threads_routings_kernels_and_slabs_change_no_byte),
         cmocka_unit_test(
             the_plain_shape_of_kmeans_plus_plus_and_a_dedicated_coordinator_changes_no_byte),
         cmocka_unit_test(one_cluster_that_takes_every_query_changes_no_byte),
