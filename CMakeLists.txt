@@ -44,6 +44,7 @@ add_subdirectory(src/report)
 add_subdirectory(src/experiments)
 add_subdirectory(src/api)
 add_subdirectory(src/cli)
+add_subdirectory(bench)
 add_subdirectory(src/manual)
 
 include(cmake/Install.cmake)

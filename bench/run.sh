@@ -17,6 +17,9 @@ have_prerequisites() {
 have_prerequisites 2>/dev/null || install_packages \
     "Without root, provide Python 3 with its headers, a C++ compiler, nanoflann and ANN." \
     g++ python3-dev python3-venv libnanoflann-dev libann-dev
+# Without these real sets, only their own cells fail.
+(install_packages "The matrix will lack some of its data." \
+    dataset-fashion-mnist r-cran-mlbench r-cran-kernlab) || true
 [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
 # hnswlib is compiled for this processor, so a wheel cached on another will not do.
 "$venv/bin/pip" install --quiet --disable-pip-version-check --no-cache-dir \

@@ -5,6 +5,7 @@ import dataclasses
 import importlib
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -17,7 +18,7 @@ from . import machine
 from .cache import Cache
 from .report import Row, Table, progress
 
-SUITES = ("classify", "exact", "recall", "scaling", "accuracy")
+SUITES = ("classify", "exact", "recall", "scaling", "accuracy", "matrix")
 PACKAGES = ("faiss-cpu", "hnswlib", "scann", "scikit-learn", "scipy", "numpy")
 BENCH = Path(__file__).parents[1]
 
@@ -32,7 +33,14 @@ def make_parser() -> argparse.ArgumentParser:
     add("--cakd", type=Path, default=BENCH.parent / "build/cakd", help="default: build/cakd")
     add("--cache", type=Path, default=BENCH / ".cache", help="default: bench/.cache")
     add("--json", type=Path, metavar="FILE", help="also write the tables here")
-    add("--tune-only", action="store_true", help="fill the cache, without running cakd")
+    add("--tune-only", action="store_true", help="fill the cache, and time nothing")
+    add = parser.add_argument_group("for matrix").add_argument
+    add("--only", type=re.compile, default="", metavar="PATTERN", help="cells whose names match")
+    add("--cakd-only", action="store_true", help="time cakd against the peers' last times")
+    add("--keep-indexes", action="store_true", help="use indexes that an earlier cakd built")
+    add("--clock", choices=("wall", "cpu"), default="wall", help="cpu suits a busy machine")
+    add("--timeout", type=float, default=3600, metavar="S", help="for one cell, with its tuning")
+    add("--plot", type=Path, metavar="FILE", help="draw speed against recall here, as SVG")
     return parser
 
 
@@ -45,6 +53,7 @@ def plan(
 ) -> list[tuple[ModuleType, list[str]]]:
     """Each suite with its sets. Refuses now what would otherwise fail minutes into the run."""
     from .data import POINTS_3D
+    from .matrix.sets import UNTUNED
 
     for name in set(options.suites) - set(SUITES):
         parser.error(f"no suite is called {name}; choose from {', '.join(SUITES)}")
@@ -55,7 +64,7 @@ def plan(
     for name in options.sets or known:
         if name not in known:
             parser.error(f"these suites have no set called {name}; choose from {', '.join(known)}")
-        if name != POINTS_3D and not (options.data / f"{name}.h5").is_file():
+        if name not in (POINTS_3D, *UNTUNED) and not (options.data / f"{name}.h5").is_file():
             parser.error(f"{options.data} has no {name}.h5; name the sets that it has with --sets")
     if not options.tune_only and not os.access(options.cakd, os.X_OK):
         parser.error(f"cannot run {options.cakd}; build it with jobs/quickstart.sh, or give --cakd")
@@ -100,7 +109,8 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         cakd = Cakd(options.cakd.resolve())
-        run = Run(options.data, Cache(options.cache.resolve()), Path(scratch), cakd, cores)
+        cache = Cache(options.cache.resolve())
+        run = Run(options.data, cache, Path(scratch), cakd, cores, options)
         if not options.tune_only:
             publish(conditions(cakd.version()))
         for suite, sets in work:

@@ -11,6 +11,16 @@ from typing import TypeVar, cast
 T = TypeVar("T")
 
 
+def write_once(path: Path, write: Callable[[Path], object]) -> Path:
+    """The file or folder that `write` makes. An interrupted write leaves no entry."""
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_suffix(f".{os.getpid()}")
+        write(partial)
+        partial.replace(path)
+    return path
+
+
 @dataclass(frozen=True)
 class Cache:
     folder: Path
@@ -20,13 +30,7 @@ class Cache:
         return self.folder / kind / hashlib.sha256(repr(key).encode()).hexdigest()[:20]
 
     def file(self, kind: str, key: object, write: Callable[[Path], object]) -> Path:
-        """The file or folder that `write` makes. An interrupted write leaves no entry."""
-        path = self.path(kind, key)
-        if not path.exists():
-            partial = path.with_suffix(f".{os.getpid()}")
-            write(partial)
-            partial.replace(path)
-        return path
+        return write_once(self.path(kind, key), write)
 
     def value(self, kind: str, key: object, compute: Callable[[], T]) -> T:
         path = self.file(kind, key, lambda path: path.write_bytes(pickle.dumps(compute())))

@@ -28,9 +28,15 @@ class Dataset:
     train_labels: Array
     test: Array
     test_labels: Array
+    p: float = 2  # Of the Minkowski distance between rows.
+    known_digest: str = ""  # Spares reading every row.
 
     @cached_property
     def digest(self) -> str:
+        rows = self.known_digest or self._digest_rows()
+        return rows if self.p == 2 else f"{rows} p={self.p}"
+
+    def _digest_rows(self) -> str:
         digest = hashlib.sha256()
         for part in (self.train, self.train_labels, self.test, self.test_labels):
             digest.update(part.tobytes())
@@ -68,6 +74,10 @@ def load(folder: Path, name: str) -> Dataset:
             labels = file["labels"][:]
             rows = file["features"][:].reshape(len(labels), -1)
             split = TRAIN_ROWS.get(name) or int(file.attrs["canonical_train_rows"])
+    return split_at(name, rows, labels, split)
+
+
+def split_at(name: str, rows: Array, labels: Array, split: int) -> Dataset:
     # Shuffled, so that any prefix of the queries is a fair sample.
     test = split + np.random.default_rng(0).permutation(len(rows) - split)
     return Dataset(name, rows[:split], labels[:split], rows[test], labels[test])
@@ -80,3 +90,10 @@ def write(path: Path, rows: Array, labels: Array | None = None) -> Path:
         if labels is not None:
             file["labels"] = labels
     return path
+
+
+def mapped(path: Path, name: str = "features") -> Array:
+    """An array of a file that `write` made, read only as it is used."""
+    with h5py.File(path) as file:
+        stored = file[name]
+        return np.asarray(np.memmap(path, stored.dtype, "c", stored.id.get_offset(), stored.shape))

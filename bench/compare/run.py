@@ -1,5 +1,6 @@
 """What every suite is given."""
 
+from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,7 @@ class Run:
     scratch: Path
     cakd: Cakd
     cores: list[int]
+    options: Namespace
 
     @property
     def index(self) -> Path:

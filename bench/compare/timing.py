@@ -7,11 +7,11 @@ from functools import partial
 from math import ceil
 
 from .data import NOISY_COPIES, Array, Dataset, as_float32
-from .peers.base import Peer, Search
+from .peers.base import Peer, Search, search_in_batches
 from .peers.faiss_peer import PCA_FAMILY
 from .report import Row, progress
 from .run import Run
-from .tuning import Candidate, by_family, search_in_batches
+from .tuning import Candidate, by_family
 
 REPEATS = 3
 TARGET_SECONDS = 0.5

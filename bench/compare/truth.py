@@ -1,28 +1,31 @@
 """Right answers by float64 brute force, and the scores that are measured against them."""
 
 import numpy as np
-from sklearn.metrics import f1_score
 
 from .cache import Cache
-from .data import Array, Dataset
+from .data import Array, Dataset, as_float32
 
 BLOCK_VALUES = 1 << 23
+MOST_PAIRS = 10**9  # Of rows and queries, for a brute force in float64.
 # Two distances this close, relatively, are a tie to a library that computes in float32.
 TIE = 1e-6
 
 
-def distances_to(train: Array, queries: Array, ids: Array) -> Array:
+def distances_to(train: Array, queries: Array, ids: Array, p: float = 2) -> Array:
     """From each query to its rows in `ids`; infinite where the id is -1."""
-    squares = [
-        np.square(train[row_ids].astype(np.float64) - query).sum(axis=1)
+    distances = [
+        np.linalg.norm(train[row_ids].astype(np.float64) - query, p, axis=1)
         for query, row_ids in zip(queries, ids, strict=True)
     ]
-    return np.where(ids < 0, np.inf, np.sqrt(squares))
+    return np.where(ids < 0, np.inf, distances)
 
 
-def brute_force(train: Array, queries: Array, k: int) -> Array:
+def brute_force(train: Array, queries: Array, k: int, p: float = 2) -> Array:
     """Each query's k nearest ids, by distance, then id."""
     rows = train.astype(np.float64)
+    if p != 2:
+        distances = (np.linalg.norm(rows - query, p, axis=1) for query in queries)
+        return np.array([np.argsort(each, kind="stable")[:k] for each in distances])
     norms = np.square(rows).sum(axis=1)
     # Norm expansion only shortlists, with a margin far above its rounding error.
     margin = 1e-9 * norms.max()
@@ -38,12 +41,25 @@ def brute_force(train: Array, queries: Array, k: int) -> Array:
     return np.array(nearest)
 
 
+def nearest(train: Array, queries: Array, k: int) -> Array:
+    """As `brute_force`, but a large job is shortlisted first, by a tree or in float32."""
+    if len(train) * len(queries) <= MOST_PAIRS:
+        return brute_force(train, queries, k)
+    import faiss
+    from scipy.spatial import cKDTree
+
+    if train.shape[1] <= 8:
+        shortlists = cKDTree(train).query(queries, 2 * k)[1]
+    else:
+        shortlists = faiss.knn(as_float32(queries), as_float32(train), 4 * k)[1]
+    order = np.lexsort((shortlists, distances_to(train, queries, shortlists)))
+    return np.take_along_axis(shortlists, order[:, :k], axis=1)
+
+
 def test_neighbors(cache: Cache, data: Dataset, k: int) -> Array:
     """The k nearest training rows of every real query."""
     kept = max(k, 15)  # One pass then serves every k that cakd chooses among.
-    ids = cache.value(
-        "truth", (data.digest, kept), lambda: brute_force(data.train, data.test, kept)
-    )
+    ids = cache.value("truth", (data.digest, kept), lambda: nearest(data.train, data.test, kept))
     return ids[:, :k]
 
 
@@ -57,19 +73,28 @@ def vote(labels: Array, ids: Array) -> Array:
 
 def f1(data: Dataset, ids: Array) -> float:
     """Weighted F1 in percent of the vote among `ids`, on the real queries."""
+    from sklearn.metrics import f1_score  # Slow to import, and a peer's script only votes.
+
     predicted = vote(data.train_labels, ids)
     return 100 * float(f1_score(data.test_labels, predicted, average="weighted"))
 
 
-def recalls(train: Array, queries: Array, true_ids: Array, ids: Array) -> Array:
+def recalls(train: Array, queries: Array, true_ids: Array, ids: Array, p: float = 2) -> Array:
     """Each query's share of rows no farther than its true kth, so any of tied rows will do."""
     hits = (ids[:, :, None] == true_ids[:, None, :]).any(axis=2)
     doubtful = np.flatnonzero(~hits.all(axis=1))
     if len(doubtful):
-        radii = distances_to(train, queries[doubtful], true_ids[doubtful, -1:])
-        hits[doubtful] = distances_to(train, queries[doubtful], ids[doubtful]) <= radii * (1 + TIE)
+        radii = distances_to(train, queries[doubtful], true_ids[doubtful, -1:], p)
+        found = distances_to(train, queries[doubtful], ids[doubtful], p)
+        hits[doubtful] = found <= radii * (1 + TIE)
     shares: Array = hits.mean(axis=1)
     return shares
+
+
+def first_answers(cache: Cache, data: Dataset, count: int, k: int) -> Array:
+    """The k nearest training rows of the first `count` real queries."""
+    key = (data.digest, count, k)
+    return cache.value("truth", key, lambda: brute_force(data.train, data.test[:count], k, data.p))
 
 
 def agreements(train: Array, queries: Array, true_ids: Array, ids: Array) -> Array:

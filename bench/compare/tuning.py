@@ -15,7 +15,7 @@ import numpy as np
 from . import machine, truth
 from .cache import Cache
 from .data import Array, Dataset, as_float32
-from .peers.base import Peer, Search, Setting
+from .peers.base import Peer, Search, Setting, search_in_batches
 from .report import progress
 
 HOPELESS = 4.0  # Times slower than the best of all.
@@ -44,11 +44,6 @@ class Goal:
     k: int
     bar: float
     score: Callable[[Array], float]
-
-
-def search_in_batches(search: Search, queries: Array, k: int, setting: Setting) -> list[Array]:
-    step = setting.batch or len(queries)
-    return [search(queries[at : at + step], k, setting) for at in range(0, len(queries), step)]
 
 
 def probe(search: Search, queries: Array, k: int, setting: Setting, seconds: float) -> float:
@@ -152,12 +147,12 @@ def _probe_exact(cache: Cache, data: Dataset, peer: Peer, ks: Sequence[int]) -> 
     progress(f"{data.name}: probing {peer.family} ({peer})")
     search = peer.open(cache, data)
     sample = as_float32(data.test[:CHECKED_QUERIES])
-    true_ids = truth.brute_force(data.train, sample, max(ks))
+    true_ids = truth.first_answers(cache, data, CHECKED_QUERIES, max(ks))
     tried: dict[int, list[Candidate]] = {k: [] for k in ks}
     for k, mode in product(ks, peer.modes()):
         setting = Setting(mode=mode)
         ids = search(sample, k, setting)
-        recall = float(np.mean(truth.recalls(data.train, sample, true_ids[:, :k], ids)))
+        recall = float(np.mean(truth.recalls(data.train, sample, true_ids[:, :k], ids, data.p)))
         if recall < 0.99:
             raise RuntimeError(f"{peer.family} has recall {recall} on {data.name} at k = {k}")
         speed = probe(search, data.test, k, setting, 0.2)

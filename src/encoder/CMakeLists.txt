@@ -11,5 +11,3 @@ if(CAKD_X86)
   set_source_files_properties(ops/avx2.c PROPERTIES COMPILE_OPTIONS "${CAKD_AVX2_FLAGS}")
   set_source_files_properties(ops/avx512.c PROPERTIES COMPILE_OPTIONS "${CAKD_AVX512_FLAGS}")
 endif()
-
-include(${PROJECT_SOURCE_DIR}/bench/encoder.cmake)

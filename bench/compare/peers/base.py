@@ -4,6 +4,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import ClassVar
@@ -34,10 +35,17 @@ Search = Callable[[Array, int, Setting], Array]
 """Takes float32 queries, k and a setting, and gives the neighbours' ids, nearest first."""
 
 
+def search_in_batches(search: Search, queries: Array, k: int, setting: Setting) -> list[Array]:
+    step = setting.batch or len(queries)
+    return [search(queries[at : at + step], k, setting) for at in range(0, len(queries), step)]
+
+
 class Peer(ABC):
     """One way to build one library's index. Subclasses are frozen dataclasses."""
 
     package: ClassVar[str]
+    # True if a call only loops over its queries, so that its speed is also that of single ones.
+    one_at_a_time: ClassVar[bool] = False
 
     @property
     @abstractmethod
@@ -47,6 +55,10 @@ class Peer(ABC):
     @abstractmethod
     def open(self, cache: Cache, data: Dataset) -> Search:
         """Indexes the training rows."""
+
+    def builder(self, cache: Cache, data: Dataset) -> Callable[[], object]:
+        """The work of indexing the training rows afresh, and no other."""
+        return partial(self.open, cache, data)
 
     def version(self) -> str:
         return metadata.version(self.package)
@@ -77,7 +89,13 @@ class StoredPeer(Peer):
     def load(self, cache: Cache, path: Path, dim: int) -> Search: ...
 
     def open(self, cache: Cache, data: Dataset) -> Search:
-        return self.load(cache, self._stored(cache, data) / "index", data.train.shape[1])
+        return self.load(cache, self.index_path(cache, data), data.train.shape[1])
+
+    def index_path(self, cache: Cache, data: Dataset) -> Path:
+        return self._stored(cache, data) / "index"
+
+    def builder(self, cache: Cache, data: Dataset) -> Callable[[], object]:
+        return partial(self.build, cache, as_float32(data.train))
 
     def build_seconds(self, cache: Cache, data: Dataset) -> float:
         """Processor time, when the index entered the cache."""

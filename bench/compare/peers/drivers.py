@@ -4,8 +4,9 @@ import ctypes
 import os
 import subprocess
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,7 @@ class Driver(Peer):
     """A library behind the functions of driver.h."""
 
     leaf_size: int
+    one_at_a_time = True
 
     def __str__(self) -> str:
         return f"leaf {self.leaf_size}"
@@ -63,9 +65,15 @@ class Driver(Peer):
         library.tree_free.argtypes = [pointer]
         return library
 
+    def builder(self, cache: Cache, data: Dataset) -> Callable[[], object]:
+        train = as_float32(data.train)
+        return partial(self._build, self._library(cache, train.shape[1]), train)
+
     def open(self, cache: Cache, data: Dataset) -> Search:
         train = as_float32(data.train)
-        library = self._library(cache, train.shape[1])
+        return self._build(self._library(cache, train.shape[1]), train)
+
+    def _build(self, library: ctypes.CDLL, train: Array) -> Search:
         tree = library.tree_build(train.ctypes.data, len(train), self.leaf_size)
 
         def search(queries: Array, k: int, setting: Setting) -> Array:

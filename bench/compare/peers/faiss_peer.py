@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 from typing import Any
 
 import faiss
 
 from ..cache import Cache
-from ..data import Array, Dataset
-from .base import K_FACTORS, PROBES, Search, Setting, StoredPeer, beam_widths, list_counts
+from ..data import Array, Dataset, as_float32
+from .base import K_FACTORS, PROBES, Peer, Search, Setting, StoredPeer, beam_widths, list_counts
 
 PCA_FAMILY = "Faiss after PCA"
 NEVER = 2**31 - 1
 CENTROID_K_FACTOR = 4
+MANY_ROWS = 500_000
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ class Faiss(StoredPeer):
         if "IVF" in self.factory:
             lists = _inverted_lists(index)
             lists.cp.min_points_per_centroid = 1  # Only silences a warning.
+            if len(train) > MANY_ROWS:
+                lists.cp.max_points_per_centroid = 64  # A quarter of the default's work.
             if "fs,RFlat)" in self.factory:
                 centroids = _downcast(lists.quantizer)
                 centroids.k_factor = 4 * CENTROID_K_FACTOR
@@ -80,7 +84,7 @@ class Faiss(StoredPeer):
             _downcast(lists.quantizer).k_factor = CENTROID_K_FACTOR
 
         def search(queries: Array, k: int, setting: Setting) -> Array:
-            _use_blas(setting.mode != "no-blas")
+            _use_blas(setting.mode != "no-blas" and len(queries) > 1)
             if lists:
                 lists.nprobe = setting.effort
                 if self._refines:
@@ -93,6 +97,27 @@ class Faiss(StoredPeer):
             return ids
 
         return search
+
+
+@dataclass(frozen=True)
+class FaissMinkowski(Peer):
+    """A flat scan under l1, linf or lp."""
+
+    package = "faiss-cpu"
+
+    def __str__(self) -> str:
+        return "Flat"
+
+    @property
+    def family(self) -> str:
+        return "Faiss flat"
+
+    def open(self, cache: Cache, data: Dataset) -> Search:
+        metric = {1: faiss.METRIC_L1, inf: faiss.METRIC_Linf}.get(data.p, faiss.METRIC_Lp)
+        index: Any = faiss.IndexFlat(data.train.shape[1], metric)
+        index.metric_arg = data.p
+        index.add(as_float32(data.train))
+        return lambda queries, k, setting: index.search(queries, k)[1]
 
 
 def _downcast(index: Any) -> Any:

@@ -20,6 +20,7 @@ class Hnswlib(StoredPeer):
     links: int
     ef_construction: int
     package = "hnswlib"
+    one_at_a_time = True
 
     def __str__(self) -> str:
         return f"M={self.links} ef_construction={self.ef_construction}"

@@ -1,9 +1,9 @@
-"""The exact searches of SciPy and scikit-learn."""
+"""The exact searches of SciPy and scikit-learn.
+
+Each is imported as it is needed, since a peer's script is charged for its imports.
+"""
 
 from dataclasses import dataclass
-
-from scipy.spatial import cKDTree
-from sklearn.neighbors import NearestNeighbors
 
 from ..cache import Cache
 from ..data import Array, Dataset, as_float32
@@ -15,6 +15,7 @@ class Scipy(Peer):
     leaf_size: int
     balanced: bool
     package = "scipy"
+    one_at_a_time = True
 
     def __str__(self) -> str:
         return f"leaf {self.leaf_size}, {'median' if self.balanced else 'sliding midpoint'}"
@@ -24,10 +25,12 @@ class Scipy(Peer):
         return "cKDTree"
 
     def open(self, cache: Cache, data: Dataset) -> Search:
+        from scipy.spatial import cKDTree
+
         tree = cKDTree(data.train, self.leaf_size, balanced_tree=self.balanced)
 
         def search(queries: Array, k: int, setting: Setting) -> Array:
-            ids: Array = tree.query(queries, k)[1]
+            ids: Array = tree.query(queries, k, p=data.p)[1]
             return ids.reshape(len(queries), k)
 
         return search
@@ -46,7 +49,9 @@ class Sklearn(Peer):
         return "scikit-learn"
 
     def open(self, cache: Cache, data: Dataset) -> Search:
-        model = NearestNeighbors(algorithm=self.algorithm).fit(as_float32(data.train))
+        from sklearn.neighbors import NearestNeighbors
+
+        model = NearestNeighbors(algorithm=self.algorithm, p=data.p).fit(as_float32(data.train))
 
         def search(queries: Array, k: int, setting: Setting) -> Array:
             ids: Array = model.kneighbors(queries, k)[1]

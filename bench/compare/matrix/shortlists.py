@@ -1,0 +1,63 @@
+"""The peers that are tried on a set."""
+
+from ..data import Dataset
+from ..peers import faiss_peer, hnswlib_peer, scann_peer
+from ..peers.base import Peer, list_counts
+from ..peers.drivers import Nanoflann
+from ..peers.faiss_peer import MANY_ROWS, Faiss, FaissMinkowski
+from ..peers.scann_peer import Scann
+from ..peers.trees import Scipy, Sklearn
+from .sets import UNTUNED
+
+
+def _faiss(rows: int, dim: int) -> list[str]:
+    """The kinds of index that lead the full sweep on sets of this width."""
+    half, root, double, many = list_counts(rows, (0.5, 1, 2, 4))
+    if dim <= 32:
+        scans = [f"IVF{n},PQ{dim}x4fs{r},RFlat" for n, r in ((half, ""), (half, "r"), (root, "r"))]
+        return [*scans, f"IVF{root},SQ8", f"IVF{root},Flat", f"IVF{many},Flat"]
+    fine, middle, coarse = (
+        f"PQ{next(m for m in range(dim // width, 0, -1) if dim % m == 0)}x4fs"
+        for width in (2, 4, 8)
+    )
+    refine = "Refine(SQ8)"
+    if dim <= 256:
+        scans = [f"IVF{root},{middle}r", f"IVF{double},{middle}r", f"IVF{root},{fine}"]
+        lists = f"IVF{many}({middle},RFlat)" if rows > MANY_ROWS else f"IVF{root}"
+        return [*(f"{scan},{refine}" for scan in scans), f"{lists},SQ8"]
+    scans = [f"IVF{root},{coarse}", f"IVF{half},{coarse}", f"IVF{root},{middle}"]
+    return [*(f"{scan},{refine}" for scan in scans[: 3 if dim < 1000 else 1]), f"IVF{double},SQ8"]
+
+
+def graphs(data: Dataset) -> list[Peer]:
+    return [hnswlib_peer.CUSTOMARY] if len(data.train) > MANY_ROWS else [*hnswlib_peer.PEERS]
+
+
+def approximate(data: Dataset, with_scann: bool) -> list[Peer]:
+    """Sets of the data folder get the full sweep, which the other suites share."""
+    rows, dim = data.train.shape
+    if data.name not in UNTUNED:
+        scanns = scann_peer.peers(data) if with_scann else []
+        return [*faiss_peer.plain_peers(data), *graphs(data), *scanns, *faiss_peer.pca_peers(data)]
+    root, double = list_counts(rows, (1, 2))
+    peers: list[Peer] = [*map(Faiss, _faiss(rows, dim)), *graphs(data)]
+    if with_scann:
+        peers.append(Scann(root, 4) if dim > 256 else Scann(double, 2 if dim > 32 else 0))
+        peers += [Scann(root, 2)] if dim <= 32 else []
+    if dim > 256:
+        peers += [Faiss(f"PCA{kept},IVF{double},SQ8") for kept in (32, 64)]
+        peers.append(Faiss(f"PCA128,IVF{root},PQ64x4fs,RFlat"))
+    return peers
+
+
+def exact(data: Dataset) -> list[Peer]:
+    """Trees of millions of rows are slow to build, so those sets try fewer."""
+    rows, dim = data.train.shape
+    if data.p != 2:
+        return [FaissMinkowski(), Sklearn("brute"), Sklearn("kd_tree"), Scipy(32, False)]
+    scans: list[Peer] = [Faiss("Flat"), Sklearn("brute")]
+    if dim <= 3:
+        return [Nanoflann(10), Nanoflann(32), Scipy(16, False)]
+    if rows > MANY_ROWS or dim > 256:
+        return [*scans, Nanoflann(32)]
+    return [*scans, Nanoflann(10), Nanoflann(32), Scipy(32, False)]
