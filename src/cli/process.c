@@ -70,6 +70,8 @@ void process_start(void)
     if (cores_hidden)
         sched_setaffinity(0, sizeof allowed_cores, &allowed_cores);
     shorten_mpi_start();
+    /* The library turns locks off, but older HDF5s forget that for a virtual dataset's sources. */
+    setenv("HDF5_USE_FILE_LOCKING", "FALSE", false);
     signal(SIGXFSZ, SIG_IGN); /* The write then fails, with a message. */
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &(int){0});
 }

@@ -1,54 +1,11 @@
 #include "hdf5_array.h"
 
-#include "linked_files.h"
-
 #include <stdio.h>
 #include <string.h>
 
 bool array_exists(const hdf5_scope *scope, const char *name)
 {
-    return H5Lexists(scope->file, name, H5P_DEFAULT) > 0;
-}
-
-/* Without this, HDF5 fails at the first read, and blames a plugin folder. */
-static bool check_filters(hdf5_scope *scope, const hdf5_array *array, hid_t creation)
-{
-    for (int i = 0; i < H5Pget_nfilters(creation); i++) {
-        char name[64] = "";
-        H5Z_filter_t filter =
-            H5Pget_filter2(creation, (unsigned)i, NULL, NULL, NULL, sizeof name - 1, name, NULL);
-        if (H5Zfilter_avail(filter) <= 0)
-            return FAIL(scope->error,
-                        "%s: %s needs the HDF5 filter \"%s\" (number %d), which is not installed; "
-                        "point HDF5_PLUGIN_PATH at its plugin, or save the data with gzip",
-                        scope->path, array->name, name, filter);
-    }
-    return ok(scope->error);
-}
-
-static bool source_file_exists(const hdf5_array *array, const char *name)
-{
-    char referrer[PATH_MAX] = "";
-    char found[PATH_MAX];
-    H5Fget_name(array->dataset, referrer, sizeof referrer);
-    return linked_file_find(referrer, name, VIRTUAL_PREFIX_VARIABLE, found);
-}
-
-/* HDF5 would read the rows of a missing source as zeros. */
-static bool check_virtual_sources(hdf5_scope *scope, const hdf5_array *array, hid_t creation)
-{
-    size_t count = 0;
-    if (H5Pget_layout(creation) == H5D_VIRTUAL)
-        H5Pget_virtual_count(creation, &count);
-    for (size_t i = 0; i < count; i++) {
-        char name[PATH_MAX] = "";
-        H5Pget_virtual_filename(creation, i, name, sizeof name - 1);
-        bool is_pattern = strchr(name, '%') != NULL;
-        if (!is_pattern && strcmp(name, ".") != 0 && !source_file_exists(array, name))
-            return FAIL(scope->error, "%s: %s takes rows from %s, which is missing", scope->path,
-                        array->name, name);
-    }
-    return true;
+    return H5Lexists(scope->file, name, scope->links) > 0;
 }
 
 bool array_open(hdf5_scope *scope, const char *name, hdf5_array *array)
@@ -56,21 +13,23 @@ bool array_open(hdf5_scope *scope, const char *name, hdf5_array *array)
     *array = (hdf5_array){.name = name};
     if (!ok(scope->error))
         return false;
-    if (!array_exists(scope, name)) {
+    scope->place = name;
+    if (array_exists(scope, name))
+        array->dataset = scope_hold(scope, H5Oopen(scope->file, name, scope->links));
+    if (!ok(scope->error))
+        return false;
+    if (H5Iget_type(array->dataset) != H5I_DATASET) {
         char others[640];
         arrays_describe(scope, others, sizeof others);
         return FAIL(scope->error, "%s: there is no dataset %s; the file has %s", scope->path, name,
                     others);
     }
-    scope->place = name;
-    array->dataset = scope_hold(scope, H5Dopen2(scope->file, name, H5P_DEFAULT));
     array->type = scope_hold(scope, H5Dget_type(array->dataset));
     hid_t space = scope_hold(scope, H5Dget_space(array->dataset));
     array->axes = H5Sget_simple_extent_dims(space, array->shape, NULL);
     if (scope_check(scope, array->axes) && array->axes == 0)
         return FAIL(scope->error, "%s: %s is a single value, not an array", scope->path, name);
-    hid_t creation = scope_hold(scope, H5Dget_create_plist(array->dataset));
-    return check_filters(scope, array, creation) && check_virtual_sources(scope, array, creation);
+    return ok(scope->error);
 }
 
 uint64_t array_values_across(const hdf5_array *array, int axis)

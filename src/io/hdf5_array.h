@@ -16,10 +16,10 @@ typedef struct {
 
 bool array_exists(const hdf5_scope *scope, const char *name);
 
-/** Refuses a missing dataset, listing the others, and one that lacks a filter or a source. */
+/** Refuses a missing dataset, listing the others. */
 bool array_open(hdf5_scope *scope, const char *name, hdf5_array *array);
 
-/** The number of values at each position along `axis`; saturates. */
+/** The number of values at each position along `axis`, or in all if that is -1; saturates. */
 uint64_t array_values_across(const hdf5_array *array, int axis);
 
 /** `start` and `shape` have an entry for each axis. Reads nothing after an earlier failure. */

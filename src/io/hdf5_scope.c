@@ -5,16 +5,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static const char *advice_on(const char *cause)
+{
+    if (strstr(cause, "bad version number"))
+        return "; if a newer HDF5 wrote it, save it again without libver=latest";
+    if (strstr(cause, "unable to lock"))
+        return "; a source of its rows cannot be locked, so set HDF5_USE_FILE_LOCKING=FALSE";
+    return "";
+}
+
 static herr_t report_innermost(unsigned depth, const H5E_error2_t *entry, void *user)
 {
     const hdf5_scope *scope = user;
     if (depth > 0 || !entry->desc)
         return 0;
-    const char *advice = strstr(entry->desc, "bad version number")
-                             ? "; if a newer HDF5 wrote it, save it again without libver=latest"
-                             : "";
     FAIL(scope->error, "%s: %s at %s (%.*s)%s", scope->path, scope->trouble, scope->place,
-         (int)strcspn(entry->desc, "\n"), entry->desc, advice);
+         (int)strcspn(entry->desc, "\n"), entry->desc, advice_on(entry->desc));
     return 0;
 }
 
@@ -73,6 +79,8 @@ bool scope_open(hdf5_scope *scope, const char *path, cakd_error *error)
         return FAIL(error, "%s: not a regular file", path);
     if (H5Fis_hdf5(path) == 0)
         return FAIL(error, "%s: not an HDF5 file, or a damaged one", path);
+    scope->links = scope_hold(scope, H5Pcreate(H5P_LINK_ACCESS));
+    scope_check(scope, H5Pset_elink_fapl(scope->links, properties));
     scope->file = scope_hold(scope, H5Fopen(path, H5F_ACC_RDONLY, properties));
     return ok(error);
 }

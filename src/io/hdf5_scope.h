@@ -10,6 +10,7 @@
 
 typedef struct {
     hid_t file;
+    hid_t links;         /**< How to follow external links: without locks, like the file itself. */
     const char *path;    /**< As messages give it. */
     const char *trouble; /**< What a failure means to the user. */
     const char *place;   /**< The dataset or attribute in hand. */

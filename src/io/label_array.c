@@ -1,5 +1,7 @@
 #include "label_array.h"
 
+#include "storage_check.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -113,7 +115,8 @@ bool class_names_read(hdf5_scope *scope, label_list *names)
     static const char name[] = "/class_names";
     label_array stored;
     if (!array_exists(scope, name) || !label_array_open(scope, name, &stored) ||
-        stored.kind != CAKD_LABELS_TEXT || stored.count > CAKD_MAX_CLASSES)
+        !storage_check(scope, &stored.array) || stored.kind != CAKD_LABELS_TEXT ||
+        stored.count > CAKD_MAX_CLASSES)
         return ok(scope->error);
     return label_array_read(scope, &stored, 0, stored.count, names);
 }

@@ -94,9 +94,7 @@ static bool list_linked(file_walk *walk, const char *name, const char *prefix_va
     return exists;
 }
 
-/* Spells out a virtual source's name, in which %b is a block's number and %% a percent sign.
- * False if it is the same for every block. */
-static bool name_block(const char *pattern, size_t block, char name[PATH_MAX])
+bool linked_name_of_block(const char *pattern, size_t block, char name[PATH_MAX])
 {
     enum { LONGEST_NUMBER = 21 };
     bool numbered = false;
@@ -126,7 +124,7 @@ static void list_storage(file_walk *walk, hid_t creation)
         H5Pget_virtual_filename(creation, source, pattern, sizeof pattern - 1);
         bool more = strcmp(pattern, ".") != 0;
         for (size_t block = 0; more; block++) {
-            bool numbered = name_block(pattern, block, name);
+            bool numbered = linked_name_of_block(pattern, block, name);
             more = list_linked(walk, name, VIRTUAL_PREFIX_VARIABLE) && numbered;
         }
     }

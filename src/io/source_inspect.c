@@ -4,6 +4,7 @@
 #include "codes_file.h"
 #include "hdf5_attributes.h"
 #include "label_array.h"
+#include "storage_check.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -23,7 +24,8 @@ static cakd_shape sample_shape(const hdf5_array *features, int row_axis, size_t 
 static bool inspect_features(hdf5_scope *scope, const source *input, hdf5_array *features,
                              source_shape *shape)
 {
-    if (!array_open(scope, source_features_name(input, shape), features))
+    if (!array_open(scope, source_features_name(input, shape), features) ||
+        !storage_check(scope, features))
         return false;
     H5T_class_t family = H5Tget_class(features->type);
     if (family != H5T_INTEGER && family != H5T_FLOAT && family != H5T_ENUM)
@@ -58,7 +60,7 @@ static bool inspect_labels(hdf5_scope *scope, const source *input, const hdf5_ar
                            const char *name, cakd_label_kind *kind)
 {
     label_array labels;
-    if (!label_array_open(scope, name, &labels))
+    if (!label_array_open(scope, name, &labels) || !storage_check(scope, &labels.array))
         return false;
     *kind = labels.kind;
     int axis = source_row_axis(input, features);
@@ -89,8 +91,8 @@ static bool inspect_benchmark(hdf5_scope *scope, const source *input, source_sha
 
     hdf5_array truth;
     if (input->role == SOURCE_QUERIES && array_exists(scope, TRUE_DISTANCES_NAME) &&
-        array_open(scope, TRUE_DISTANCES_NAME, &truth) && truth.axes == 2 &&
-        truth.shape[0] == shape->rows)
+        array_open(scope, TRUE_DISTANCES_NAME, &truth) && storage_check(scope, &truth) &&
+        truth.axes == 2 && truth.shape[0] == shape->rows)
         shape->true_neighbors = truth.shape[1];
     return ok(scope->error);
 }

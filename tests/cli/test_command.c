@@ -300,6 +300,16 @@ TEST(a_damaged_index_gets_one_line)
     free(bytes);
 }
 
+TEST(a_virtual_source_that_cannot_be_locked_is_read)
+{
+    test_array rows = {H5T_NATIVE_UINT8, {6435, 4, 9}, .creation = H5Pcreate(H5P_DATASET_CREATE)};
+    hid_t space = H5Screate_simple(3, rows.shape, NULL);
+    H5Pset_virtual(rows.creation, space, "locked.h5", "/features", space);
+    put_array("virtual.h5", "/features", rows);
+    run_well("cp '" LANDSAT "' locked.h5 && flock locked.h5 " CAKD "info virtual.h5 --json");
+    assert_true(number(report, "rows") == 6435);
+}
+
 TEST(odd_names_stay_text)
 {
     assert_int_equal(symlink(LANDSAT, "caf\xc3\xa9\xff\033[2J\n.h5"), 0);
@@ -374,6 +384,7 @@ int main(void)
         cmocka_unit_test(wrong_calls_get_one_line_and_status_2),
         cmocka_unit_test(ranks_fail_together_with_one_message),
         cmocka_unit_test(a_damaged_index_gets_one_line),
+        cmocka_unit_test(a_virtual_source_that_cannot_be_locked_is_read),
         cmocka_unit_test(odd_names_stay_text),
         cmocka_unit_test(help_has_an_example_and_version_names_the_libraries),
         cmocka_unit_test(termination_leaves_no_partial_file),

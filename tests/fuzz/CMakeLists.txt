@@ -19,3 +19,4 @@ endfunction()
 add_library(fuzz_replay STATIC replay.c)
 
 cakd_fuzzer(fuzz_network USES cakd_encoder)
+cakd_fuzzer(fuzz_options USES cakd_cli)

@@ -1,0 +1,187 @@
+/* Indexes and encoders, old and new: a damaged one is refused or answers as before, and a header
+ * that claims too much costs no memory. */
+#include "encoder_testing.h"
+#include "random.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+enum { CORRUPTIONS = 1000, TRUNCATIONS = 100, ROWS = 60, QUERIES = 20, K = 4, NAME_BYTES = 64 };
+
+/* Only 4- and 8-byte fields, in even numbers, so that it has no padding to compare. */
+typedef struct {
+    int64_t predicted[QUERIES];
+    int64_t ids[QUERIES * K];
+    float distances[QUERIES * K];
+    float codes[QUERIES * CODE];
+} answers;
+
+typedef bool asker(const char *path, answers *given);
+
+static bool ask_index(const char *path, answers *given)
+{
+    cakd_index *index = NULL;
+    if (cakd_index_open(context, path, &index, NULL, &outcome) != CAKD_OK)
+        return false;
+    cakd_rows queries = landsat_rows(ROWS, QUERIES);
+    assert_succeeded(cakd_index_classify(index, queries, given->predicted, NULL, NULL, &outcome));
+    assert_succeeded(cakd_index_search(index, queries, &(cakd_search_options){.k = K},
+                                       &(cakd_neighbors){given->ids, given->distances}, NULL,
+                                       &outcome));
+    cakd_index_free(index);
+    return true;
+}
+
+static bool ask_encoder(const char *path, answers *given)
+{
+    cakd_encoder *encoder = NULL;
+    if (cakd_encoder_open(context, path, &encoder, NULL, &outcome) != CAKD_OK)
+        return false;
+    encode_all(encoder, landsat_rows(ROWS, QUERIES), given->codes);
+    cakd_encoder_free(encoder);
+    return true;
+}
+
+static const struct {
+    const char *path;
+    asker *ask;
+} files[] = {{"plain.cakd", ask_index},
+             {"coded.cakd", ask_index},
+             {"new.net", ask_encoder},
+             {SOURCE_DIR "/tests/api/version-1.cakd", ask_index},
+             {SOURCE_DIR "/tests/api/version-1.net", ask_encoder}};
+
+static int make_files(void **state)
+{
+    int failed = open_landsat(state);
+    cakd_files rows = {FILES(LANDSAT), ROW_RANGE(0, ROWS)};
+    save_built(rows, (cakd_build_options){0}, "plain.cakd");
+    cakd_encoder *encoder = train_files(context, rows, small_net(1));
+    assert_succeeded(cakd_encoder_save(encoder, "new.net", NULL, &outcome));
+    save_built(rows, (cakd_build_options){.encoding.encoder = encoder}, "coded.cakd");
+    cakd_encoder_free(encoder);
+    return failed;
+}
+
+TEST(a_corrupt_byte_is_refused_or_changes_no_answer)
+{
+    for (size_t file = 0; file < LENGTH(files); file++) {
+        size_t size = 0;
+        char *bytes = get_bytes(files[file].path, &size);
+        answers expected = {0};
+        assert_true(files[file].ask(files[file].path, &expected));
+        size_t refusals = 0;
+        for (size_t trial = 0; trial < CORRUPTIONS; trial++) {
+            size_t at = trial * size / CORRUPTIONS;
+            char sound = bytes[at];
+            bytes[at] = (char)(sound ^ (int)(1 + random_bits(file, trial) % UINT8_MAX));
+            put_bytes("corrupt", bytes, size);
+            bytes[at] = sound;
+            answers found = {0};
+            if (files[file].ask("corrupt", &found)) {
+                assert_memory_equal(&found, &expected, sizeof found);
+            } else {
+                assert_refused(CAKD_FAILED, "damaged");
+                refusals++;
+            }
+        }
+        print_message("%zu of %d refused in %s\n", refusals, CORRUPTIONS, files[file].path);
+        assert_true(refusals > CORRUPTIONS / 2);
+        free(bytes);
+    }
+}
+
+TEST(a_truncated_file_is_refused)
+{
+    for (size_t file = 0; file < LENGTH(files); file++) {
+        size_t size = 0;
+        char *bytes = get_bytes(files[file].path, &size);
+        for (size_t trial = 0; trial < TRUNCATIONS; trial++) {
+            put_bytes("short", bytes, trial * (size - 1) / (TRUNCATIONS - 1));
+            assert_false(files[file].ask("short", &(answers){0}));
+            assert_refused(CAKD_FAILED, "damaged");
+        }
+        free(bytes);
+    }
+}
+
+typedef struct {
+    char names[128][NAME_BYTES];
+    size_t count;
+} number_list;
+
+static herr_t list_number(hid_t root, const char *name, const H5A_info_t *info, void *user)
+{
+    (void)info;
+    number_list *list = user;
+    hid_t stored = H5Aopen(root, name, H5P_DEFAULT);
+    hid_t type = H5Aget_type(stored);
+    if (H5Tget_class(type) == H5T_INTEGER && strcmp(name, "format_version") != 0)
+        snprintf(list->names[list->count++], NAME_BYTES, "%s", name);
+    H5Tclose(type);
+    H5Aclose(stored);
+    return 0;
+}
+
+static number_list numbers_in_header(const char *path)
+{
+    number_list list = {0};
+    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    assert_true(H5Aiterate2(file, H5_INDEX_NAME, H5_ITER_INC, NULL, list_number, &list) >= 0);
+    H5Fclose(file);
+    assert_true(list.count > 10);
+    return list;
+}
+
+static long peak_megabytes(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss >> 10;
+}
+
+TEST(no_number_in_a_header_is_trusted_with_memory)
+{
+    /* Within most limits, beyond most, beyond any memory, and one that wraps round. */
+    const uint64_t claims[] = {CAKD_MAX_DIM, (uint64_t)1 << 30, (uint64_t)1 << 40, UINT64_MAX};
+    for (size_t file = 0; file < LENGTH(files); file++) {
+        number_list numbers = numbers_in_header(files[file].path);
+        for (size_t i = 0; i < numbers.count * LENGTH(claims); i++) {
+            header_edit edit = {numbers.names[i / LENGTH(claims)], claims[i % LENGTH(claims)],
+                                "damaged"};
+            put_edited_copy(files[file].path, edit, "claim");
+            long before = peak_megabytes();
+            if (files[file].ask("claim", &(answers){0}))
+                fail_msg("%s opened with a false %s", files[file].path, edit.attribute);
+            assert_refused(CAKD_FAILED, edit.message);
+            assert_true(peak_megabytes() - before < 16);
+        }
+    }
+}
+
+TEST(a_header_just_past_a_stated_limit_is_refused_for_that)
+{
+    const header_edit cases[] = {{"dim", CAKD_MAX_DIM + 1, "sizes are out of range"},
+                                 {"row_count", CAKD_MAX_ROWS + 1, "sizes are out of range"},
+                                 {"cluster_count", CAKD_MAX_CLUSTERS + 1, "sizes are out of range"},
+                                 {"class_count", CAKD_MAX_CLASSES + 1, "labels are out of range"},
+                                 {"k", CAKD_MAX_VOTERS + 1, "settings are out of range"}};
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        put_edited_copy("plain.cakd", cases[i], "claim");
+        assert_false(ask_index("claim", &(answers){0}));
+        assert_refused(CAKD_FAILED, cases[i].message);
+    }
+}
+
+int test_main(void)
+{
+    /* Memory comes first, while its peak is low. */
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(no_number_in_a_header_is_trusted_with_memory),
+        cmocka_unit_test(a_header_just_past_a_stated_limit_is_refused_for_that),
+        cmocka_unit_test(a_corrupt_byte_is_refused_or_changes_no_answer),
+        cmocka_unit_test(a_truncated_file_is_refused),
+    };
+    return cmocka_run_group_tests(tests, make_files, close_context);
+}
