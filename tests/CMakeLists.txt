@@ -25,10 +25,6 @@ set(ONE_NODE_MPI
     OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
     OMPI_MCA_odls_base_sigkill_timeout=0 OMPI_MCA_orte_execute_quiet=1)
 
-if(CAKD_SANITIZE)
-  set_property(DIRECTORY PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_SOURCE_DIR}/sanitizers.cmake)
-endif()
-
 add_subdirectory(base)
 add_subdirectory(encoder)
 add_subdirectory(support)

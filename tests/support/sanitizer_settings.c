@@ -1,0 +1,39 @@
+/* Linked into every program of a sanitized build, where the runtime finds these by name. */
+#pragma GCC visibility push(default)
+// NOLINTBEGIN(bugprone-reserved-identifier)
+
+/* A finding must not pass for the status 1 or 2 that a test expects, and running out of memory is
+ * a case under test. cmocka's own handler would hide the stack of a crash. */
+const char *__asan_default_options(void)
+{
+    return "exitcode=99:allocator_may_return_null=1:handle_segv=2:print_suppressions=0";
+}
+
+const char *__ubsan_default_options(void)
+{
+    return "exitcode=99:print_stacktrace=1";
+}
+
+/* MPI leaks even between a bare MPI_Init and MPI_Finalize, and HDF5 on meeting a damaged file. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libmpi\n"
+           "leak:libopen-pal\n"
+           "leak:libopen-rte\n"
+           "leak:libpmix\n"
+           "leak:libevent\n"
+           "leak:libhwloc\n"
+           "leak:/mca_\n"
+           "leak:libhdf5\n";
+}
+
+// NOLINTEND(bugprone-reserved-identifier)
+
+/* MPI's plugins stay loaded, so that their leaks can be told from ours. */
+int dlclose(void *library)
+{
+    (void)library;
+    return 0;
+}
+
+#pragma GCC visibility pop
