@@ -26,6 +26,12 @@ cakd_status cakd_study_run(cakd_context *context, const cakd_study_set *sets, si
                            const cakd_study_options *options, const char *folder,
                            cakd_study_summary *summary, cakd_report *report, cakd_error *error);
 
+/** Collective, though rank 0 does the work. Writes tables and figures of speed-up, efficiency and
+ *  phases into `folder`, from files that each hold one run's JSON report. The summary, which may be
+ *  NULL, counts each run as a cell. */
+cakd_status cakd_study_scaling(cakd_context *context, const char *const *paths, size_t path_count,
+                               const char *folder, cakd_study_summary *summary, cakd_error *error);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

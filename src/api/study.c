@@ -3,6 +3,7 @@
 #include "data_load.h"
 #include "encoder_use.h"
 #include "option_checks.h"
+#include "scaling_study.h"
 #include "study_run.h"
 
 typedef struct {
@@ -66,4 +67,19 @@ cakd_status cakd_study_run(cakd_context *context, const cakd_study_set *sets, si
     call_lap(&call, &call.seconds.compute);
     arena_free(&memory);
     return call_end(&context->ranks, &call, report, error);
+}
+
+cakd_status cakd_study_scaling(cakd_context *context, const char *const *paths, size_t path_count,
+                               const char *folder, cakd_study_summary *summary, cakd_error *error)
+{
+    cakd_error outcome = {0};
+    cakd_study_summary made = {0};
+    if (path_count == 0 || !folder || !folder[0])
+        REFUSE_CALL(&outcome, "the scaling study needs reports and a folder");
+    else if (context->ranks.rank == 0)
+        scaling_study_write(paths, path_count, folder, &made, &outcome);
+    team_broadcast(&context->ranks, 0, &made, sizeof made);
+    if (team_agree(&context->ranks, &outcome) && summary)
+        *summary = made;
+    return hand_over(&outcome, error);
 }

@@ -72,9 +72,24 @@ static void explain_undrawn(const char *folder)
     fputc('\n', stderr);
 }
 
+static cakd_status run_scaling(cakd_context *context, const request *asked, json_t *result,
+                               cakd_error *error)
+{
+    cakd_study_summary summary = {0};
+    if (cakd_study_scaling(context, asked->files.paths, asked->files.path_count, asked->output,
+                           &summary, error) == CAKD_OK) {
+        describe_study(result, asked, &summary);
+        if (summary.undrawn_figures > 0)
+            explain_undrawn(asked->output);
+    }
+    return error->status;
+}
+
 static cakd_status run_study(cakd_context *context, const request *asked, json_t *result,
                              cakd_error *error)
 {
+    if (strcmp(asked->model, "scaling") == 0)
+        return run_scaling(context, asked, result, error);
     enum { MOST_SETS = 256 };
     static input inputs[MOST_SETS];
     static cakd_study_set sets[MOST_SETS];
@@ -110,7 +125,8 @@ const command study_command = {
     .summary =
         "Run an experiment of the papers on each file. NAME is ablation, clusters, code-size, "
         "baselines, size or trees. DIR gets tables, figures and report.html; the same "
-        "command resumes a study that was stopped.",
+        "command resumes a study that was stopped. NAME can also be scaling, which takes runs' "
+        "--json reports in place of DATA.",
     .example = "mpirun -n 2 cakd study ablation data/letter.h5 data/landsat.h5 -o ablation",
     .takes_model = true,
     .needs_files = true,

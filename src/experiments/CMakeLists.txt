@@ -10,6 +10,8 @@ cakd_layer(experiments
     # The studies.
     ablation_study.c baselines_study.c clusters_study.c code_size_study.c size_study.c
     tree_growth.c tree_sweeps.c trees_study.c
+    # The study of other runs.
+    scaling_runs.c scaling_study.c
   USES cakd_io cakd_study
   HIDES cakd_baselines cakd_report cakd_statistics PkgConfig::JANSSON PkgConfig::XXHASH)
 target_compile_definitions(cakd_experiments PRIVATE CAKD_VERSION="${PROJECT_VERSION}")

@@ -6,6 +6,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -94,11 +95,10 @@ static void write_identity(const char *folder, const json_t *own, cakd_error *er
     text_file_finish(&file, error);
 }
 
-bool claim_folder(const study *whole, cakd_error *error)
+/* Takes over `own`, which is NULL only after a failure. */
+static void claim_for(const char *folder, json_t *own, cakd_error *error)
 {
-    const char *folder = whole->folder;
     char path[PATH_MAX];
-    json_t *own = study_identity(whole, error);
     make_parents(folder);
     if (own && make_folder(folder, error) && folder_path(folder, "study", ".json", path, error)) {
         if (access(path, F_OK) == 0)
@@ -107,6 +107,29 @@ bool claim_folder(const study *whole, cakd_error *error)
             write_identity(folder, own, error);
     }
     json_decref(own);
+}
+
+bool claim_folder_afresh(const char *folder, const char *name, const char *stale, cakd_error *error)
+{
+    json_t *own = json_pack("{s:s, s:[]}", "study", name, "sets");
+    if (!own)
+        return FAIL(error, "out of memory");
+    claim_for(folder, own, error);
+    DIR *listing = ok(error) ? opendir(folder) : NULL;
+    if (!listing)
+        return FAIL(error, "%s: %s", folder, strerror(errno));
+    for (const struct dirent *entry = NULL; (entry = readdir(listing));)
+        if (fnmatch(stale, entry->d_name, FNM_EXTMATCH) == 0)
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    closedir(listing);
+    return true;
+}
+
+bool claim_folder(const study *whole, cakd_error *error)
+{
+    const char *folder = whole->folder;
+    char path[PATH_MAX];
+    claim_for(folder, study_identity(whole, error), error);
     if (ok(error) && folder_path(folder, CELL_LOG_FOLDER, "", path, error))
         make_folder(path, error);
     if (ok(error) && trains_encoders(whole) &&

@@ -8,4 +8,9 @@
  *  study or files that this one could overwrite. */
 bool claim_folder(const study *whole, cakd_error *error);
 
+/** The same for a study that has nothing to resume. Removes the files of its last run that match
+ *  `stale`, an extended shell pattern. */
+bool claim_folder_afresh(const char *folder, const char *name, const char *stale,
+                         cakd_error *error);
+
 #endif

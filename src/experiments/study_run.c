@@ -19,7 +19,7 @@ static const study_kind *kind_named(const char *name, cakd_error *error)
         snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", i ? ", " : "",
                  kinds[i]->name);
     }
-    REFUSE_CALL(error, "study %s: choose one of %s", name, known);
+    REFUSE_CALL(error, "study %s: choose one of %s, scaling", name, known);
     return NULL;
 }
 

@@ -14,6 +14,8 @@ cakd_test(test_codes USES api_testing RANKS 1 2)
 cakd_test(test_encoder_file USES api_testing RANKS 2)
 cakd_test(test_reference USES api_testing RANKS 2)
 cakd_test(test_large USES api_testing RANKS 2)
+cakd_test(test_generate USES api_testing RANKS 3)
+cakd_test(test_scaling USES api_testing RANKS 2)
 cakd_test(test_studies USES api_testing RANKS 3)
 
 # The manual's example, compiled as it stands there.
