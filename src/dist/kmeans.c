@@ -2,44 +2,46 @@
 
 #include "lloyd.h"
 #include "meter.h"
-#include "random.h"
 #include "seeding.h"
 
 #include <string.h>
 
-enum { SAMPLE_PER_CLUSTER = 256, SMALLEST_SAMPLE = 16384 };
+enum { SEEDING_ROWS_A_CENTROID = 64, ROWS_A_THREAD = 32768 };
 
-static const lloyd_limits THOROUGH = {100, 0.001, false};
-static const lloyd_limits BRIEF = {12, 0.01, true};
+/* Early iterations only need the direction. A fresh sample for each also keeps centroids from
+ * settling on the accidents of one. */
+static const size_t BRIEF_SAMPLES[] = {64, 64, 64, 64, 64, 64, 128, 128, 128, 128, 256, 512};
 
-static bool find_centroids(const team *ranks, const dataset *data, const kmeans_options *options,
-                           scanner *scratch, clustering *result, cakd_error *error)
+static const lloyd_limits THOROUGH = {.most_iterations = 100, .settled_share = 0.001};
+static const lloyd_limits BRIEF = {LENGTH(BRIEF_SAMPLES), 0.01, true, BRIEF_SAMPLES, 0};
+
+static bool find_centroids(const crew *workers, const dataset *data, const kmeans_options *options,
+                           clustering *result, cakd_error *error)
 {
-    uint64_t total = team_sum(ranks, data->rows.count);
-    size_t wanted = min_size(options->clusters, total);
-    double rate = (double)max_size(SAMPLE_PER_CLUSTER * wanted, SMALLEST_SAMPLE) / (double)total;
-    dataset sample = {0};
-    /* A sample of over half the rows saves less than its copy costs. */
-    dataset_sample(data, options->thorough || rate > 0.5 ? 1 : rate,
-                   random_stream(options->seed, RANDOM_KMEANS_SAMPLE), &sample, error);
+    row_sample all = sample_all(workers->ranks, data->rows);
+    size_t wanted = min_size(options->clusters, all.all_rows);
+    uint64_t stream = random_stream(options->seed, RANDOM_KMEANS_SAMPLE);
+    urn from = {workers, all, data->ids};
+    if (!options->thorough)
+        from.sample = sample_for_centroids(all, wanted, SEEDING_ROWS_A_CENTROID, stream);
+    lloyd_limits limits = options->thorough ? THOROUGH : BRIEF;
+    limits.stream = stream;
 
     cakd_rows centroids = data->rows;
     centroids.type = data->rows.type == CAKD_FLOAT64 ? CAKD_FLOAT64 : CAKD_FLOAT32;
-    void *seeds = arena_take(&sample.memory, wanted, row_bytes(data->rows), error);
+    arena memory = {0};
+    void *seeds = arena_take(&memory, wanted, row_bytes(data->rows), error);
     void *values = arena_take(&result->memory, wanted, row_bytes(centroids), error);
     centroids.values = values;
-    if (team_agree(ranks, error) &&
-        choose_seeds(ranks, &sample, options->init, wanted, options->seed, scratch, seeds,
-                     &centroids.count, error)) {
-        meter_stage(ranks, CAKD_PHASE_KMEANS);
+    if (choose_seeds(&from, options->init, wanted, options->seed, seeds, &centroids.count, error)) {
+        meter_stage(workers->ranks, CAKD_PHASE_KMEANS);
         convert_values(seeds, data->rows.type, centroids.count * centroids.dim, values,
                        centroids.type);
-        refine_centroids(ranks, sample.rows, centroids, values,
-                         options->thorough ? THOROUGH : BRIEF, scratch, error);
+        run_lloyd(workers, all, centroids, limits, error);
     }
     result->centroids = centroids;
-    dataset_free(&sample);
-    return team_agree(ranks, error);
+    arena_free(&memory);
+    return ok(error);
 }
 
 /* Keeps the order of the rest, so that ties between centroids fall as they did. */
@@ -56,8 +58,42 @@ static void drop_empty_clusters(clustering *result, size_t rows, uint32_t *renum
         result->radii[kept++] = sqrt(result->radii[cluster]);
     }
     result->centroids.count = kept;
-    for (size_t row = 0; row < rows; row++)
+    for (size_t row = 0; kept < centroids.count && row < rows; row++)
         result->homes[row] = renumbered[result->homes[row]];
+}
+
+/* Takes the rows in slabs, so that only their homes need room. */
+static bool assign_all(const crew *workers, cakd_rows rows, clustering *result, cakd_error *error)
+{
+    const team *ranks = workers->ranks;
+    size_t clusters = result->centroids.count;
+    size_t slab = min_size(rows.count, ROWS_A_THREAD * ranks->threads);
+    meter_stage(ranks, CAKD_PHASE_ASSIGNMENT);
+    centroid_finder finder;
+    finder_for_added(&finder, result->centroids, 0, workers->lead, error);
+    double *costs = arena_take(&finder.memory, slab, sizeof *costs, error);
+    uint32_t *renumbered = arena_take(&finder.memory, clusters, sizeof *renumbered, error);
+    TAKE(&result->memory, result->sizes, clusters, error);
+    TAKE(&result->memory, result->radii, clusters, error);
+    TAKE(&result->memory, result->homes, rows.count, error);
+    steady_sum inertia = {0};
+    for (size_t first = 0; ok(error) && first < rows.count; first += slab) {
+        row_sample some = sample_alone(rows_slice(rows, first, min_size(slab, rows.count - first)));
+        uint32_t *homes = result->homes + first;
+        assign_sample(workers, &finder, &some, (assignment){homes, costs}, &inertia, error);
+        for (size_t i = 0; ok(error) && i < some.count; i++) {
+            result->sizes[homes[i]]++;
+            result->radii[homes[i]] = max_real(result->radii[homes[i]], costs[i]);
+        }
+    }
+    if (team_agree(ranks, error)) {
+        team_reduce(ranks, TEAM_SUM, result->sizes, clusters);
+        team_reduce_reals(ranks, TEAM_MAX, result->radii, clusters);
+        result->inertia = steady_total(ranks, inertia);
+        drop_empty_clusters(result, rows.count, renumbered);
+    }
+    arena_free(&finder.memory);
+    return ok(error);
 }
 
 bool kmeans(const team *ranks, const dataset *data, const kmeans_options *options, scanner *scratch,
@@ -65,34 +101,11 @@ bool kmeans(const team *ranks, const dataset *data, const kmeans_options *option
 {
     *result = (clustering){0};
     meter_stage(ranks, CAKD_PHASE_SEEDING);
-    if (!find_centroids(ranks, data, options, scratch, result, error))
-        return false;
-
-    meter_stage(ranks, CAKD_PHASE_ASSIGNMENT);
-    size_t rows = data->rows.count;
-    size_t clusters = result->centroids.count;
-    arena memory = {0};
-    neighbor *nearest = arena_take(&memory, rows, sizeof *nearest, error);
-    double *costs = arena_take(&memory, rows, sizeof *costs, error);
-    uint32_t *renumbered = arena_take(&memory, clusters, sizeof *renumbered, error);
-    TAKE(&result->memory, result->sizes, clusters, error);
-    TAKE(&result->memory, result->radii, clusters, error);
-    TAKE(&result->memory, result->homes, rows, error);
-    if (ok(error))
-        assign_rows(data->rows, result->centroids, nearest, scratch, error);
-    if (team_agree(ranks, error)) {
-        for (size_t row = 0; row < rows; row++) {
-            uint32_t home = result->homes[row] = (uint32_t)tag_id(nearest[row].tag);
-            costs[row] = nearest[row].distance;
-            result->sizes[home]++;
-            result->radii[home] = max_real(result->radii[home], costs[row]);
-        }
-        team_reduce(ranks, TEAM_SUM, result->sizes, clusters);
-        team_reduce_reals(ranks, TEAM_MAX, result->radii, clusters);
-        result->inertia = team_sum_reproducibly(ranks, costs, rows);
-        drop_empty_clusters(result, rows, renumbered);
-    }
-    arena_free(&memory);
+    crew workers;
+    crew_create(&workers, ranks, scratch, data->rows.dim, error);
+    if (find_centroids(&workers, data, options, result, error))
+        assign_all(&workers, data->rows, result, error);
+    crew_free(&workers);
     meter_stage(ranks, CAKD_PHASE_OTHER);
     return ok(error);
 }

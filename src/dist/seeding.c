@@ -1,235 +1,226 @@
 #include "seeding.h"
 
-#include "random.h"
-#include "traversal.h"
-#include "tree_choice.h"
+#include "thinning.h"
 
 #include <string.h>
 
-enum { OVERSAMPLING_ROUNDS = 5, MOST_ROUNDS = 64, GREEDY_TRIALS = 3 };
+enum { OVERSAMPLING_ROUNDS = 5, MOST_ROUNDS = 64, DRAWING_SPAN = 1024 };
 
-bool assign_rows(cakd_rows rows, cakd_rows centroids, neighbor *nearest, scanner *scratch,
-                 cakd_error *error)
+/* A seed over twice as far from a row's home as the row is cannot be nearer. This is that factor,
+ * squared, with room for rounding. */
+#define OUT_OF_REACH (4 + 1e-9)
+
+/* A row is drawn with probability in proportion to its cost. Each waits an exponential time with
+ * that rate and the first wins, which needs no running sum across ranks or threads. */
+typedef struct {
+    double wait;
+    size_t item;
+} arrival;
+
+static arrival earlier(arrival a, arrival b)
 {
-    arena memory = {0};
-
-    tree finder;
-    if (tree_build_for_centroids(&finder, centroids, (cakd_tree_options){0}, scratch, &memory,
-                                 error))
-        tree_find_nearest(&finder, rows, nearest, scratch, error);
-    arena_free(&memory);
-    return ok(error);
+    return a.wait < b.wait || (a.wait == b.wait && a.item < b.item) ? a : b;
 }
 
-/* This rank's share of the rows that k-means++ draws from. */
+/* The state of k-means++. */
 typedef struct {
-    const team *ranks;
-    scanner *scratch;
-    cakd_rows rows;
-    const uint64_t *ids;
-    const uint64_t *weights; /* May be NULL. */
-} urn;
+    const urn *from;
+    assignment found;
+    size_t seeds;
+    double *newest;    /* The last seed, widened. */
+    double *gaps;      /* By seed: its squared distance from the newest. */
+    arrival *arrivals; /* By thread. */
+    uint64_t stream;
+} race;
 
-/* Draws a row with probability in proportion to its cost. Each row waits an exponential time with
- * that rate and the first wins, which needs no running sum across ranks. False if all cost 0. */
-static bool draw(const urn *from, const double *costs, uint64_t stream, void *drawn)
+static void lower_costs(const race *state, size_t first, size_t end)
 {
-    double earliest = INFINITY;
-    size_t winner = 0;
-    for (size_t row = 0; row < from->rows.count; row++) {
-        double unit = random_unit(stream, from->ids[row]);
-        /* The wait is at least half of this, so most rows need no logarithm. */
-        if (!(1 - unit < 2 * earliest * costs[row]))
-            continue;
-        double wait = -log(unit) / costs[row];
-        if (wait < earliest) {
-            earliest = wait;
-            winner = row;
-        }
+    const row_sample *sample = &state->from->sample;
+    uint32_t *homes = state->found.homes;
+    double *costs = state->found.costs;
+    size_t base = sample_place(sample, first);
+    size_t items[DRAWING_SPAN];
+    uint32_t picks[DRAWING_SPAN];
+    size_t count = 0;
+    for (size_t item = first; item < end; item++) {
+        costs[item] = state->seeds == 1 ? INFINITY : costs[item];
+        items[count] = item;
+        picks[count] = (uint32_t)(sample_place(sample, item) - base);
+        count += state->gaps[homes[item]] <= OUT_OF_REACH * costs[item];
     }
-    double overall = earliest;
-    team_reduce_reals(from->ranks, TEAM_MIN, &overall, 1);
-    if (overall == INFINITY)
+    double distances[DRAWING_SPAN];
+    cakd_rows rows = rows_slice(sample->rows, base, sample->rows.count - base);
+    state->from->workers->lead->kernels->measure(NORM_SQUARES, state->newest, &rows, picks, count,
+                                                 distances);
+    for (size_t i = 0; i < count; i++)
+        if (distances[i] < costs[items[i]]) {
+            costs[items[i]] = distances[i];
+            homes[items[i]] = (uint32_t)state->seeds - 1;
+        }
+}
+
+static void race_span(void *context, size_t first, size_t end, size_t thread, cakd_error *error)
+{
+    (void)error;
+    const race *state = context;
+    const urn *from = state->from;
+    if (state->seeds > 0)
+        lower_costs(state, first, end);
+    arrival best = state->arrivals[thread];
+    for (size_t item = first; item < end; item++) {
+        double cost = state->seeds > 0 ? state->found.costs[item] : 1;
+        double unit = random_unit(state->stream, from->ids[sample_place(&from->sample, item)]);
+        /* The wait is at least half of this, so most rows need no logarithm. */
+        if (1 - unit < 2 * best.wait * cost)
+            best = earlier(best, (arrival){-log(unit) / cost, item});
+    }
+    state->arrivals[thread] = best;
+}
+
+/* False if all rows cost 0. */
+static bool draw(race *state, void *drawn, cakd_error *error)
+{
+    const row_sample *sample = &state->from->sample;
+    const team *ranks = state->from->workers->ranks;
+    arrival best = {INFINITY, 0};
+    for (size_t thread = 0; thread < ranks->threads; thread++)
+        state->arrivals[thread] = best;
+    /* The rows of a span must lie within a 32-bit pick of each other. */
+    size_t span = min_size(DRAWING_SPAN, UINT32_MAX / divide_up(sample->all_rows, sample->runs));
+    crew_run(state->from->workers, sample->count, span, race_span, state, error);
+    for (size_t thread = 0; thread < ranks->threads; thread++)
+        best = earlier(best, state->arrivals[thread]);
+    size_t holder = team_find_lowest(ranks, &best.wait);
+    if (best.wait == INFINITY)
         return false;
-    uint64_t holder = earliest == overall ? from->ranks->rank : from->ranks->size;
-    team_reduce(from->ranks, TEAM_MIN, &holder, 1);
-    if (holder == from->ranks->rank)
-        memcpy(drawn, row_at(from->rows, winner), row_bytes(from->rows));
-    team_broadcast(from->ranks, holder, drawn, row_bytes(from->rows));
+    if (holder == ranks->rank)
+        memcpy(drawn, sample_row(sample, best.item), row_bytes(sample->rows));
+    team_broadcast(ranks, holder, drawn, row_bytes(sample->rows));
     return true;
 }
 
-/* What each row would cost with `seed` added. `costs` is NULL before the first seed. */
-static void costs_with(const urn *from, const void *seed, const double *costs, double *lowered)
+/* k-means++ (Arthur and Vassilvitskii). `found` is scratch, with every home 0. */
+static bool seed_one_by_one(const urn *from, assignment found, size_t wanted, uint64_t stream,
+                            void *seeds, size_t *count, cakd_error *error)
 {
-    enum { RUN = 256 };
-    uint32_t picks[RUN];
-    for (uint32_t i = 0; i < RUN; i++)
-        picks[i] = i;
-    scanner *scratch = from->scratch;
-    scratch->kernels->widen(seed, from->rows.type, from->rows.dim, scratch->wide);
-    for (size_t first = 0; first < from->rows.count; first += RUN) {
-        cakd_rows run = rows_slice(from->rows, first, min_size(RUN, from->rows.count - first));
-        scratch->kernels->measure(NORM_SQUARES, scratch->wide, &run, picks, run.count,
-                                  lowered + first);
-    }
-    for (size_t row = 0; from->weights && row < from->rows.count; row++)
-        lowered[row] *= (double)from->weights[row];
-    for (size_t row = 0; costs && row < from->rows.count; row++)
-        lowered[row] = min_real(lowered[row], costs[row]);
-}
-
-static void swap_arrays(double **a, double **b)
-{
-    double *held = *a;
-    *a = *b;
-    *b = held;
-}
-
-/* k-means++ (Arthur and Vassilvitskii). With several trials, each step keeps the best draw. */
-static bool seed_one_by_one(const urn *from, size_t wanted, size_t trials, uint64_t stream,
-                            char *seeds, size_t *count, cakd_error *error)
-{
+    const team *ranks = from->workers->ranks;
+    cakd_rows chosen = {seeds, from->sample.rows.type, wanted, from->sample.rows.dim};
     arena memory = {0};
-    size_t rows = from->rows.count;
-    size_t bytes = row_bytes(from->rows);
-    double *costs = arena_take(&memory, rows, sizeof *costs, error);
-    double *tried = arena_take(&memory, rows, sizeof *tried, error);
-    double *best = arena_take(&memory, rows, sizeof *best, error);
-    void *drawn = arena_take(&memory, 1, bytes, error);
-    bool drawing = team_agree(from->ranks, error);
-    for (size_t row = 0; drawing && row < rows; row++)
-        costs[row] = from->weights ? (double)from->weights[row] : 1;
-
-    for (*count = 0; drawing && *count < wanted; *count += drawing) {
-        double lowest_total = INFINITY;
-        for (size_t trial = 0; trial < trials; trial++) {
-            drawing = draw(from, costs, random_bits(stream, *count * trials + trial), drawn);
-            if (!drawing)
-                break;
-            costs_with(from, drawn, *count > 0 ? costs : NULL, tried);
-            double total = trials > 1 ? team_sum_reproducibly(from->ranks, tried, rows) : 0;
-            if (total < lowest_total) {
-                lowest_total = total;
-                swap_arrays(&best, &tried);
-                memcpy(seeds + *count * bytes, drawn, bytes);
-            }
-        }
-        swap_arrays(&costs, &best);
+    const kernel_table *kernels = from->workers->lead->kernels;
+    race state = {.from = from, .found = found};
+    uint32_t *numbers = arena_take(&memory, wanted, sizeof *numbers, error);
+    TAKE(&memory, state.newest, padded_dim(chosen.dim), error);
+    TAKE(&memory, state.gaps, wanted, error);
+    TAKE(&memory, state.arrivals, ranks->threads, error);
+    for (bool drawing = team_agree(ranks, error); drawing && state.seeds < wanted;) {
+        void *drawn = (char *)seeds + state.seeds * row_bytes(chosen);
+        state.stream = random_bits(stream, state.seeds);
+        drawing = draw(&state, drawn, error);
+        state.seeds += drawing;
+        numbers[state.seeds - 1] = (uint32_t)state.seeds - 1;
+        kernels->widen(drawn, chosen.type, chosen.dim, state.newest);
+        kernels->measure(NORM_SQUARES, state.newest, &chosen, numbers, state.seeds, state.gaps);
         if (wanted > 1)
-            team_report(from->ranks, "seeding", drawing ? *count + 1 : wanted, wanted);
+            team_report(ranks, "seeding", drawing ? state.seeds : wanted, wanted);
     }
+    *count = state.seeds;
     arena_free(&memory);
     return ok(error);
 }
 
 /* The state of k-means||. */
 typedef struct {
-    buffer rows; /* The candidates so far, on every rank. */
-    size_t count;
-    double *costs;     /* By local row: the squared distance to its nearest candidate. */
-    uint64_t *closest; /* That candidate. */
-    neighbor *nearest; /* Scratch. */
+    buffer values;
+    cakd_rows rows; /* The candidates so far, on every rank. */
+    assignment found;
+    double total_cost;
     buffer picked;
     buffer gathered;
 } candidates;
 
-/* Appends the last `added` gathered rows, and lowers the costs. Not collective. */
-static void adopt(const urn *from, candidates *pool, size_t added, cakd_error *error)
+/* Appends `added` gathered rows, and lowers the costs. */
+static bool adopt(const urn *from, candidates *pool, size_t added, cakd_error *error)
 {
-    size_t bytes = row_bytes(from->rows);
-    cakd_rows fresh = {pool->gathered.data, from->rows.type, added, from->rows.dim};
-    if (added == 0 || !buffer_reserve(&pool->rows, pool->count + added, bytes, error) ||
-        !assign_rows(from->rows, fresh, pool->nearest, from->scratch, error))
-        return;
-    memcpy((char *)pool->rows.data + pool->count * bytes, fresh.values, added * bytes);
-    for (size_t row = 0; row < from->rows.count; row++)
-        if (pool->count == 0 || pool->nearest[row].distance < pool->costs[row]) {
-            pool->costs[row] = pool->nearest[row].distance;
-            pool->closest[row] = pool->count + tag_id(pool->nearest[row].tag);
-        }
-    pool->count += added;
+    const crew *workers = from->workers;
+    size_t bytes = row_bytes(pool->rows);
+    size_t first_new = pool->rows.count;
+    centroid_finder finder = {0};
+    steady_sum costs = {0};
+    char *values = buffer_reserve(&pool->values, first_new + added, bytes, error);
+    if (values) {
+        memcpy(values + first_new * bytes, pool->gathered.data, added * bytes);
+        pool->rows.values = values;
+        pool->rows.count += added;
+        if (finder_for_added(&finder, pool->rows, first_new, workers->lead, error))
+            assign_sample(workers, &finder, &from->sample, pool->found, &costs, error);
+    }
+    arena_free(&finder.memory);
+    pool->total_cost = steady_total(workers->ranks, costs);
+    return team_agree(workers->ranks, error);
 }
 
 /* Every row joins by itself with probability `rate` x its cost. */
 static bool oversample(const urn *from, candidates *pool, double rate, uint64_t stream,
                        cakd_error *error)
 {
-    size_t bytes = row_bytes(from->rows);
+    const row_sample *sample = &from->sample;
+    size_t bytes = row_bytes(pool->rows);
     size_t picked = 0;
-    for (size_t row = 0; row < from->rows.count; row++)
-        if (random_unit(stream, from->ids[row]) < rate * pool->costs[row] &&
+    for (size_t item = 0; item < sample->count; item++)
+        if (random_unit(stream, sample->first_run + item) < rate * pool->found.costs[item] &&
             buffer_reserve(&pool->picked, picked + 1, bytes, error))
-            memcpy((char *)pool->picked.data + bytes * picked++, row_at(from->rows, row), bytes);
+            memcpy((char *)pool->picked.data + bytes * picked++, sample_row(sample, item), bytes);
     size_t added = 0;
-    if (team_gather(from->ranks, pool->picked.data, picked, bytes, &pool->gathered, &added, error))
-        adopt(from, pool, added, error);
-    return team_agree(from->ranks, error);
-}
-
-/* Runs k-means++ on the candidates, each weighted by the rows nearest to it. */
-static bool thin_candidates(const urn *from, const candidates *pool, size_t wanted, uint64_t stream,
-                            void *seeds, size_t *count, cakd_error *error)
-{
-    const team *ranks = from->ranks;
-    arena memory = {0};
-    uint64_t *weights = arena_take(&memory, pool->count, sizeof *weights, error);
-    uint64_t *ids = arena_take(&memory, pool->count, sizeof *ids, error);
-    if (team_agree(ranks, error)) {
-        for (size_t row = 0; row < from->rows.count; row++)
-            weights[pool->closest[row]]++;
-        team_reduce(ranks, TEAM_SUM, weights, pool->count);
-        for (size_t i = 0; i < pool->count; i++)
-            ids[i] = i;
-        size_t first = share_start(pool->count, ranks->size, ranks->rank);
-        size_t last = share_start(pool->count, ranks->size, ranks->rank + 1);
-        cakd_rows all = {pool->rows.data, from->rows.type, pool->count, from->rows.dim};
-        urn share = {ranks, from->scratch, rows_slice(all, first, last - first), ids + first,
-                     weights + first};
-        seed_one_by_one(&share, wanted, GREEDY_TRIALS, stream, seeds, count, error);
-    }
-    arena_free(&memory);
-    return ok(error);
+    return team_gather(from->workers->ranks, pool->picked.data, picked, bytes, &pool->gathered,
+                       &added, error) &&
+           (added == 0 || adopt(from, pool, added, error));
 }
 
 /* k-means|| (Bahmani et al.): a handful of passes over the rows, in place of one for each seed. */
-static bool seed_in_parallel(const urn *from, size_t wanted, uint64_t seed, void *seeds,
-                             size_t *count, cakd_error *error)
+static bool seed_in_parallel(const urn *from, assignment found, size_t wanted, uint64_t seed,
+                             void *seeds, size_t *count, cakd_error *error)
 {
+    const team *ranks = from->workers->ranks;
     uint64_t stream = random_stream(seed, RANDOM_OVERSAMPLING);
-    arena memory = {0};
-    candidates pool = {0};
-    TAKE(&memory, pool.costs, from->rows.count, error);
-    TAKE(&memory, pool.closest, from->rows.count, error);
-    TAKE(&memory, pool.nearest, from->rows.count, error);
-    buffer_reserve(&pool.gathered, 1, row_bytes(from->rows), error);
-    if (seed_one_by_one(from, 1, 1, stream, pool.gathered.data, count, error))
-        adopt(from, &pool, *count, error);
-
-    bool going = team_agree(from->ranks, error);
+    candidates pool = {.rows = rows_slice(from->sample.rows, 0, 0), .found = found};
+    buffer_reserve(&pool.gathered, 1, row_bytes(pool.rows), error);
+    bool going = seed_one_by_one(from, found, 1, stream, pool.gathered.data, count, error) &&
+                 adopt(from, &pool, 1, error);
     for (size_t round = 1; going && round <= MOST_ROUNDS; round++) {
-        double total = team_sum_reproducibly(from->ranks, pool.costs, from->rows.count);
-        if (total == 0 || (round > OVERSAMPLING_ROUNDS && pool.count >= 2 * wanted))
+        if (pool.total_cost == 0 || (round > OVERSAMPLING_ROUNDS && pool.rows.count >= 2 * wanted))
             break;
-        going = oversample(from, &pool, ((double)wanted / 2 + 8) / total,
+        going = oversample(from, &pool, ((double)wanted / 2 + 8) / pool.total_cost,
                            random_bits(stream, round), error);
     }
-    if (going)
-        thin_candidates(from, &pool, wanted, random_stream(seed, RANDOM_SEEDING), seeds, count,
-                        error);
-    buffer_free(&pool.rows);
     buffer_free(&pool.picked);
     buffer_free(&pool.gathered);
+
+    arena memory = {0};
+    uint64_t *weights = arena_take(&memory, pool.rows.count, sizeof *weights, error);
+    if (team_agree(ranks, error)) {
+        for (size_t item = 0; item < from->sample.count; item++)
+            weights[found.homes[item]]++;
+        team_reduce(ranks, TEAM_SUM, weights, pool.rows.count);
+        thin_candidates(from->workers, pool.rows, weights, wanted,
+                        random_stream(seed, RANDOM_SEEDING), seeds, count, error);
+    }
+    buffer_free(&pool.values);
     arena_free(&memory);
     return ok(error);
 }
 
-bool choose_seeds(const team *ranks, const dataset *data, cakd_init init, size_t wanted,
-                  uint64_t seed, scanner *scratch, void *seeds, size_t *count, cakd_error *error)
+bool choose_seeds(const urn *from, cakd_init init, size_t wanted, uint64_t seed, void *seeds,
+                  size_t *count, cakd_error *error)
 {
-    urn all = {ranks, scratch, data->rows, data->ids, NULL};
+    arena memory = {0};
+    assignment found = {0};
+    TAKE(&memory, found.homes, from->sample.count, error);
+    TAKE(&memory, found.costs, from->sample.count, error);
     if (init == CAKD_INIT_KMEANS_PARALLEL)
-        return seed_in_parallel(&all, wanted, seed, seeds, count, error);
-    return seed_one_by_one(&all, wanted, 1, random_stream(seed, RANDOM_SEEDING), seeds, count,
-                           error);
+        seed_in_parallel(from, found, wanted, seed, seeds, count, error);
+    else
+        seed_one_by_one(from, found, wanted, random_stream(seed, RANDOM_SEEDING), seeds, count,
+                        error);
+    arena_free(&memory);
+    return ok(error);
 }

@@ -3,8 +3,6 @@
 #include "meter.h"
 #include "numbers.h"
 
-#include <float.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -114,23 +112,17 @@ void team_reduce_reals(const team *ranks, team_operation operation, double *valu
     reduce(ranks, operation, MPI_DOUBLE, values, count);
 }
 
-double team_sum_reproducibly(const team *ranks, const double *terms, size_t count)
+size_t team_find_lowest(const team *ranks, double *value)
 {
-    /* Two limbs of this many bits leave room for CAKD_MAX_ROWS terms. */
-    enum { LIMB = 24 };
-    double largest = DBL_MIN * 0x1p64;
-    for (size_t i = 0; i < count; i++)
-        largest = max_real(largest, terms[i]);
-    team_reduce_reals(ranks, TEAM_MAX, &largest, 1);
-    double scale = ldexp(1, 2 * LIMB - 1 - ilogb(largest));
-    uint64_t limbs[2] = {0, 0};
-    for (size_t i = 0; i < count; i++) {
-        uint64_t fixed = (uint64_t)(int64_t)(terms[i] * scale);
-        limbs[0] += fixed & ((1U << LIMB) - 1);
-        limbs[1] += fixed >> LIMB;
-    }
-    team_reduce(ranks, TEAM_SUM, limbs, 2);
-    return (ldexp((double)limbs[1], LIMB) + (double)limbs[0]) / scale;
+    struct {
+        double value;
+        int rank;
+    } lowest = {*value, (int)ranks->rank};
+    meter_wait_begin(ranks);
+    MPI_Allreduce(MPI_IN_PLACE, &lowest, 1, MPI_DOUBLE_INT, MPI_MINLOC, ranks->channel->comm);
+    meter_wait_end(ranks, sizeof lowest);
+    *value = lowest.value;
+    return (size_t)lowest.rank;
 }
 
 uint64_t team_sum(const team *ranks, uint64_t value)

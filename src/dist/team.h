@@ -48,9 +48,8 @@ void team_reduce(const team *ranks, team_operation operation, uint64_t *values, 
 /** In place. A sum's last bits depend on the number of ranks, so no answer may rest on one. */
 void team_reduce_reals(const team *ranks, team_operation operation, double *values, size_t count);
 
-/** The sum of all ranks' non-negative terms. It is taken in fixed point, so it has the same bits
- *  however the terms are shared out. */
-double team_sum_reproducibly(const team *ranks, const double *terms, size_t count);
+/** Replaces `value` with the lowest on any rank, and returns the first rank that gave that. */
+size_t team_find_lowest(const team *ranks, double *value);
 
 uint64_t team_sum(const team *ranks, uint64_t value);
 uint64_t team_max(const team *ranks, uint64_t value);

@@ -1,0 +1,68 @@
+/** Finding each row's nearest centroid by l2, on a rank's threads. The lowest-numbered centroid
+ *  wins a tie. Nothing here is collective. */
+#ifndef CAKD_ASSIGNMENT_H
+#define CAKD_ASSIGNMENT_H
+
+#include "row_sample.h"
+#include "scan.h"
+#include "steady_sum.h"
+#include "threads.h"
+
+/** A rank's threads, with the scratch that k-means needs for each. */
+typedef struct {
+    const team *ranks;
+    scanner *lead; /**< Thread 0's, borrowed. */
+    scanner *others;
+    steady_sum *sums;
+    arena memory;
+} crew;
+
+/** Call crew_free even on failure. */
+bool crew_create(crew *workers, const team *ranks, scanner *lead, size_t dim, cakd_error *error);
+void crew_free(crew *workers);
+
+static inline scanner *crew_scanner(const crew *workers, size_t thread)
+{
+    return thread == 0 ? workers->lead : &workers->others[thread - 1];
+}
+
+/** Does items `first` to `end` - 1. */
+typedef void span_fn(void *context, size_t first, size_t end, size_t thread, cakd_error *error);
+
+/** Shares `count` items among the threads, `span` at a time. */
+bool crew_run(const crew *workers, size_t count, size_t span, span_fn *task, void *context,
+              cakd_error *error);
+
+/** The centroids, ready for searching. Starts as {0}. */
+typedef struct {
+    tree changed;      /**< Those that can take a row from its home. */
+    tree unchanged;    /**< With `moved`: the rest. */
+    const bool *moved; /**< By centroid; may be NULL. */
+    bool rows_have_homes;
+    arena memory;
+} centroid_finder;
+
+/** For rows that have their homes among the centroids before `first_new`, which may be 0. */
+bool finder_for_added(centroid_finder *finder, cakd_rows centroids, size_t first_new,
+                      scanner *scratch, cakd_error *error);
+
+/** For rows that had their homes before the centroids marked in `moved` did so. It borrows those
+ *  marks, of which at least one is set. */
+bool finder_for_moved(centroid_finder *finder, cakd_rows centroids, const bool *moved,
+                      scanner *scratch, cakd_error *error);
+
+/** By item of a sample. */
+typedef struct {
+    uint32_t *homes;
+    double *costs; /**< The squared distance to the home. */
+} assignment;
+
+/** Brings `found` up to date, and adds all its costs to `total`. */
+bool assign_sample(const crew *workers, const centroid_finder *finder, const row_sample *sample,
+                   assignment found, steady_sum *total, cakd_error *error);
+
+/** On the calling thread alone. */
+bool assign_rows(cakd_rows rows, cakd_rows centroids, neighbor *nearest, scanner *scratch,
+                 cakd_error *error);
+
+#endif
