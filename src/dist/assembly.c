@@ -42,17 +42,22 @@ bool place_in_clusters(const team *ranks, const uint32_t *clusters, size_t count
     return ok(error);
 }
 
-static void cut_into_pieces(directory *contents, const uint64_t *sizes, cakd_error *error)
+size_t most_piece_rows(const directory *contents)
 {
     size_t most = traits_of(contents->options.method).published ? PUBLISHED_PIECE_ROWS : PIECE_ROWS;
-    most = max_size(most, (size_t)(4 * sqrt((double)contents->rows)));
+    return max_size(most, (size_t)(4 * sqrt((double)contents->rows)));
+}
+
+static bool cut_into_pieces(directory *contents, const uint64_t *sizes, cakd_error *error)
+{
+    size_t most = most_piece_rows(contents);
     for (size_t cluster = 0; cluster < contents->centroids.count; cluster++) {
         contents->clusters[cluster].first_piece = contents->piece_count;
         contents->piece_count += contents->clusters[cluster].pieces =
             divide_up(sizes[cluster], most);
     }
     if (!TAKE(&contents->memory, contents->pieces, contents->piece_count, error))
-        return;
+        return false;
     for (size_t cluster = 0; cluster < contents->centroids.count; cluster++) {
         const cluster_entry *entry = &contents->clusters[cluster];
         for (size_t piece = 0; piece < entry->pieces; piece++) {
@@ -63,14 +68,14 @@ static void cut_into_pieces(directory *contents, const uint64_t *sizes, cakd_err
                 (piece_entry){cluster, rows, rows * entry->rows};
         }
     }
+    return true;
 }
 
-static bool write_directory(const dataset *data, const blueprint *design, const uint64_t *sizes,
-                            directory *contents, cakd_error *error)
+bool directory_start(const dataset *data, const cakd_build_options *options,
+                     const clustering *clusters, directory *contents, cakd_error *error)
 {
-    const clustering *clusters = design->clusters;
     cakd_rows centroids = clusters->centroids;
-    *contents = (directory){.options = *design->options,
+    *contents = (directory){.options = *options,
                             .type = data->rows.type,
                             .dim = data->rows.dim,
                             .class_count = data->class_count,
@@ -87,7 +92,6 @@ static bool write_directory(const dataset *data, const blueprint *design, const 
             contents->rows += contents->clusters[cluster].rows = clusters->sizes[cluster];
             contents->clusters[cluster].radius = clusters->radii[cluster];
         }
-        cut_into_pieces(contents, sizes, error);
     }
     return ok(error);
 }
@@ -139,7 +143,8 @@ bool assemble_index(const team *ranks, dataset *data, const blueprint *design, k
     *built = NULL;
     if (count_places(ranks, clusters->homes, data->rows.count, design->copies, design->copy_count,
                      clusters->centroids.count, &places, &received.memory, error) &&
-        write_directory(data, design, places.sizes, &contents, error))
+        directory_start(data, design->options, clusters, &contents, error) &&
+        cut_into_pieces(&contents, places.sizes, error))
         *built = index_create(ranks, &contents, &design->tree, error);
     bool shipped = team_agree(ranks, error) && *built &&
                    shuffle_rows(*built, data, design, places, &received, error);

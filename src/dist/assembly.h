@@ -26,6 +26,14 @@ typedef struct {
 bool assemble_index(const team *ranks, dataset *data, const blueprint *design, knn_index **built,
                     cakd_error *error);
 
+/** Not collective. The directory for rows like those of `data`, without its pieces or any k. The
+ *  caller frees `contents->memory`, even on failure. */
+bool directory_start(const dataset *data, const cakd_build_options *options,
+                     const clustering *clusters, directory *contents, cakd_error *error);
+
+/** A cluster with more rows is cut into pieces. */
+size_t most_piece_rows(const directory *contents);
+
 /** Collective. For each of `count` local items, its place among all ranks' items with the same
  *  cluster, in order of rank and then of item. `sizes` gets each cluster's total. */
 bool place_in_clusters(const team *ranks, const uint32_t *clusters, size_t count,

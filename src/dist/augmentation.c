@@ -4,30 +4,46 @@
 
 #include <stdlib.h>
 
-/* A cluster's wish for a row, sent to the rank whose slice has that row. */
-typedef struct {
-    uint64_t id;
-    uint64_t cluster;
-} wish;
+wish_list wish_list_for(const knn_index *index, const uint32_t *homes, size_t rows,
+                        cakd_error *error)
+{
+    size_t most = 0;
+    for (size_t row = 0; row < rows; row++)
+        most += index->contents.clusters[homes[row]].k;
+    return (wish_list){allocate(most, sizeof(wish), error), 0};
+}
+
+void wish_for_found(wish_list *list, const selection *found, size_t cluster)
+{
+    wish *next = list->wishes + count_in(&list->count, found->count);
+    for (size_t i = 0; i < found->count; i++)
+        next[i] = (wish){tag_id(found->items[i].tag), cluster};
+}
 
 typedef struct {
     const uint32_t *homes;
-    wish *wishes;
-    uint64_t count;
-} wish_list;
+    wish_list *list;
+} wishers;
 
 static void note_wishes(void *context, size_t first, const seeker *answers, size_t count,
                         class_tally *tallies)
 {
     (void)tallies;
-    wish_list *list = context;
-    size_t wished = 0;
+    const wishers *rows = context;
     for (size_t i = 0; i < count; i++)
-        wished += answers[i].found.count;
-    wish *next = list->wishes + count_in(&list->count, wished);
-    for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; j < answers[i].found.count; j++)
-            *next++ = (wish){tag_id(answers[i].found.items[j].tag), list->homes[first + i]};
+        wish_for_found(rows->list, &answers[i].found, rows->homes[first + i]);
+}
+
+bool wish_for_nearest(knn_index *index, const dataset *data, const uint32_t *homes, wish_list *list,
+                      cakd_error *error)
+{
+    job task = job_within(largest_k(&index->contents), INFINITY);
+    task.own_k = true;
+    task.rules.leave.kind = LEAVE_IDS;
+    task.stage = "augmenting";
+    return team_agree(index->ranks, error) &&
+           engine_run(index, task, data->rows, data->ids, note_wishes, &(wishers){homes, list},
+                      error);
 }
 
 static int by_id_then_cluster(const void *left, const void *right)
@@ -73,23 +89,12 @@ static bool send_wishes(const team *ranks, const dataset *data, wish_list *list,
     return sent;
 }
 
-bool find_copies(knn_index *index, const dataset *data, const uint32_t *homes, buffer *copies,
-                 size_t *count, cakd_error *error)
+bool grant_wishes(const team *ranks, const dataset *data, const uint32_t *homes, wish_list *list,
+                  buffer *copies, size_t *count, cakd_error *error)
 {
-    const team *ranks = index->ranks;
-    size_t most = 0;
-    for (size_t row = 0; row < data->rows.count; row++)
-        most += index->contents.clusters[homes[row]].k;
-    wish_list list = {homes, allocate(most, sizeof(wish), error), 0};
     mail received = {0};
-    job task = job_within(largest_k(&index->contents), INFINITY);
-    task.own_k = true;
-    task.rules.leave.kind = LEAVE_IDS;
-    task.stage = "augmenting";
     *count = 0;
-    if (team_agree(ranks, error) &&
-        engine_run(index, task, data->rows, data->ids, note_wishes, &list, error) &&
-        send_wishes(ranks, data, &list, &received, error)) {
+    if (team_agree(ranks, error) && send_wishes(ranks, data, list, &received, error)) {
         wish *wishes = received.items.data;
         size_t wished = sort_without_repeats(wishes, received.starts[ranks->size]);
         row_copy *granted = buffer_reserve(copies, wished, sizeof *granted, error);
@@ -100,7 +105,16 @@ bool find_copies(knn_index *index, const dataset *data, const uint32_t *homes, b
                 granted[(*count)++] = (row_copy){row, wishes[i].cluster};
         }
     }
-    free(list.wishes);
+    free(list->wishes);
+    *list = (wish_list){0};
     mail_free(&received);
     return team_agree(ranks, error);
+}
+
+bool find_copies(knn_index *index, const dataset *data, const uint32_t *homes, buffer *copies,
+                 size_t *count, cakd_error *error)
+{
+    wish_list list = wish_list_for(index, homes, data->rows.count, error);
+    wish_for_nearest(index, data, homes, &list, error);
+    return grant_wishes(index->ranks, data, homes, &list, copies, count, error);
 }

@@ -98,9 +98,7 @@ bool index_cluster(const team *ranks, dataset *data, const cakd_build_options *g
     return ok(error);
 }
 
-/* Leave-p-out is leaving out groups: seeded, disjoint blocks of p members of a cluster. */
-static bool group_into_blocks(const team *ranks, dataset *data, const blueprint *design,
-                              cakd_error *error)
+bool group_into_blocks(const team *ranks, dataset *data, const blueprint *design, cakd_error *error)
 {
     const clustering *clusters = design->clusters;
     uint64_t *blocks = arena_take(&data->memory, data->rows.count, sizeof *blocks, error);
@@ -118,12 +116,23 @@ static bool group_into_blocks(const team *ranks, dataset *data, const blueprint 
     return true;
 }
 
-static bool sample_for_validation(const team *ranks, const dataset *data, uint64_t seed,
-                                  dataset *sample, cakd_error *error)
+bool sample_for_validation(const team *ranks, const dataset *data, uint64_t seed, dataset *sample,
+                           cakd_error *error)
 {
     double rate = VALIDATION_ROWS / (double)team_sum(ranks, data->rows.count);
     dataset_sample(data, rate, random_stream(seed, RANDOM_VALIDATION_SAMPLE), sample, error);
     return team_agree(ranks, error);
+}
+
+bool index_tune(knn_index *index, const dataset *sample, cakd_error *error)
+{
+    const cakd_build_options *options = &index->contents.options;
+    meter_stage(index->ranks, CAKD_PHASE_CHOOSING_K);
+    index->contents.border = INFINITY;
+    set_global_k(&index->contents, options->k);
+    if (options->method == CAKD_AUTO)
+        return tune_auto(index, sample, error);
+    return options->k != 0 || choose_global_k(index, sample, INFINITY, error);
 }
 
 /* `auto` and `knn`, and any index without labels: one assembly, then validation on it. */
@@ -138,14 +147,8 @@ static bool build_plain(const team *ranks, dataset *data, blueprint *design, knn
     if (!assemble_index(ranks, data, design, built, error))
         goto done;
     (*built)->contents.border = INFINITY;
-    if (!sample.classes)
-        goto done;
-    meter_stage(ranks, CAKD_PHASE_CHOOSING_K);
-    set_global_k(&(*built)->contents, options->k);
-    if (options->method == CAKD_AUTO)
-        tune_auto(*built, &sample, error);
-    else if (options->k == 0)
-        choose_global_k(*built, &sample, INFINITY, error);
+    if (sample.classes)
+        index_tune(*built, &sample, error);
 done:
     dataset_free(&sample);
     return ok(error);

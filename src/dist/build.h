@@ -2,8 +2,7 @@
 #ifndef CAKD_BUILD_H
 #define CAKD_BUILD_H
 
-#include "index.h"
-#include "kmeans.h"
+#include "assembly.h"
 
 /** Collective. The caller has checked the options' ranges, that there is a row, and the rows with
  *  index_check_rows. Frees `data` as soon as it can, even on failure. Without labels, the index
@@ -20,5 +19,19 @@ bool index_cluster(const team *ranks, dataset *data, const cakd_build_options *o
  */
 bool index_build_on(const team *ranks, dataset *data, const cakd_build_options *options,
                     const clustering *clusters, knn_index **built, cakd_error *error);
+
+/* Steps that adding rows shares. All are collective. */
+
+/** Leave-p-out is leaving out groups. Gives `data` seeded, disjoint blocks of p members of a
+ *  cluster for its groups. */
+bool group_into_blocks(const team *ranks, dataset *data, const blueprint *design,
+                       cakd_error *error);
+
+/** The rows that choose a global k. */
+bool sample_for_validation(const team *ranks, const dataset *data, uint64_t seed, dataset *sample,
+                           cakd_error *error);
+
+/** Sets k and the border for `auto` or `knn`, from such a sample. */
+bool index_tune(knn_index *index, const dataset *sample, cakd_error *error);
 
 #endif

@@ -46,13 +46,24 @@ static void weigh_pieces(const directory *contents, weighed_piece *order)
     qsort(order, contents->piece_count, sizeof *order, heaviest_first);
 }
 
+static void take_on(cost_shares *load, const weighed_piece *piece)
+{
+    for (size_t cost = 0; cost < COSTS; cost++)
+        load->of[cost] += piece->costs.of[cost];
+}
+
 /* Each piece goes to the worker that has least of what the piece costs most. That scatters
  * neighbouring clusters, which takes a few more messages but shares out every busy region. */
 static void deal_pieces(const team *ranks, const weighed_piece *order, size_t pieces,
                         cost_shares *loads, uint32_t *owners)
 {
     size_t first_worker = ranks->placement.dedicated_coordinator && ranks->size > 1;
+    for (const weighed_piece *next = order; next < order + pieces; next++)
+        if (owners[next->piece] != NO_OWNER)
+            take_on(&loads[owners[next->piece]], next);
     for (const weighed_piece *next = order; next < order + pieces; next++) {
+        if (owners[next->piece] != NO_OWNER)
+            continue;
         size_t lightest = first_worker;
         double least = INFINITY;
         for (size_t rank = first_worker; rank < ranks->size; rank++) {
@@ -63,12 +74,12 @@ static void deal_pieces(const team *ranks, const weighed_piece *order, size_t pi
             least = min_real(clash, least);
         }
         owners[next->piece] = (uint32_t)lightest;
-        for (size_t cost = 0; cost < COSTS; cost++)
-            loads[lightest].of[cost] += next->costs.of[cost];
+        take_on(&loads[lightest], next);
     }
 }
 
-bool shard_create(shard *owned, const team *ranks, const directory *contents, cakd_error *error)
+static bool share_out(shard *owned, const team *ranks, const directory *contents,
+                      const uint32_t *holders, cakd_error *error)
 {
     size_t pieces = contents->piece_count;
     *owned = (shard){0};
@@ -79,6 +90,8 @@ bool shard_create(shard *owned, const team *ranks, const directory *contents, ca
     TAKE(&owned->memory, owned->slots, pieces, error);
     TAKE(&owned->memory, owned->pieces, pieces, error);
     if (ok(error)) {
+        for (size_t piece = 0; piece < pieces; piece++)
+            owned->owners[piece] = holders ? holders[piece] : NO_OWNER;
         weigh_pieces(contents, order);
         deal_pieces(ranks, order, pieces, loads, owned->owners);
         for (size_t piece = 0; piece < pieces; piece++)
@@ -91,6 +104,18 @@ bool shard_create(shard *owned, const team *ranks, const directory *contents, ca
     TAKE(&owned->memory, owned->trees, owned->piece_count, error);
     TAKE(&owned->memory, owned->tree_memory, owned->piece_count, error);
     return ok(error);
+}
+
+bool shard_create(shard *owned, const team *ranks, const directory *contents, cakd_error *error)
+{
+    return share_out(owned, ranks, contents, NULL, error);
+}
+
+bool shard_deal_again(shard *owned, const team *ranks, const directory *contents,
+                      const uint32_t *holders, cakd_error *error)
+{
+    shard_free(owned);
+    return share_out(owned, ranks, contents, holders, error);
 }
 
 void shard_free(shard *owned)

@@ -17,6 +17,13 @@ typedef struct {
 
 /** Decides which rank owns which piece. The caller then builds the trees. */
 bool shard_create(shard *owned, const team *ranks, const directory *contents, cakd_error *error);
+/** In `holders`, a piece that may go to any rank. */
+#define NO_OWNER UINT32_MAX
+
+/** Decides again, before there are trees, leaving each piece with the rank that `holders` names. */
+bool shard_deal_again(shard *owned, const team *ranks, const directory *contents,
+                      const uint32_t *holders, cakd_error *error);
+
 void shard_free(shard *owned);
 
 /** Makes the planned visits, a piece at a time, so that one pass over a piece serves many queries.

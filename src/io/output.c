@@ -38,7 +38,8 @@ static bool create_temporary(output_file *output, cakd_error *error)
         PATH_MAX)
         return FAIL(error, "%s: %s", output->path, strerror(ENAMETOOLONG));
     output->unfinished = true; /* Set first, so that no signal finds the file unclaimed. */
-    output->descriptor = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    output->descriptor = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                              output->replaces ? 0600 : 0666);
     output->unfinished = output->descriptor >= 0;
     return output->unfinished || system_failure(output, error);
 }
@@ -86,7 +87,7 @@ bool output_create(const team *ranks, const char *path, const file_layout *layou
 bool output_create_shaped(const team *ranks, const char *path, const file_layout *layout,
                           row_axes axes, output_file *output, cakd_error *error)
 {
-    *output = (output_file){.path = path, .descriptor = -1};
+    *output = (output_file){.replaces = output->replaces, .path = path, .descriptor = -1};
     for (size_t i = 0; i < layout->array_count; i++)
         output->row_bytes[i] = layout_row_bytes(&layout->arrays[i]);
     if (ranks->rank == 0 && ok(error))
@@ -122,7 +123,10 @@ bool output_write(const output_file *output, size_t array, uint64_t first, size_
 
 bool output_finish(const team *ranks, output_file *output, cakd_error *error)
 {
+    const held_file *earlier = ranks->rank == 0 ? output->replaces : NULL;
     if (output->descriptor >= 0) {
+        if (ok(error) && earlier && !held_pass_on_access(earlier, output->descriptor))
+            system_failure(output, error);
         if (ok(error) && fdatasync(output->descriptor) != 0 && errno != EINVAL)
             system_failure(output, error);
         if (close(output->descriptor) != 0)
@@ -130,6 +134,7 @@ bool output_finish(const team *ranks, output_file *output, cakd_error *error)
         output->descriptor = -1;
     }
     if (team_agree(ranks, error) && ranks->rank == 0 &&
+        (!earlier || held_check_unchanged(earlier, error)) &&
         rename(output->temporary, output->path) != 0)
         system_failure(output, error);
     if (!ok(error) && ranks->rank == 0)

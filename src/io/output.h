@@ -8,7 +8,7 @@
 
 #include "array_layout.h"
 #include "attribute.h"
-#include "team.h"
+#include "held_file.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -25,6 +25,9 @@ typedef struct {
 
 /** Starts as {0}, and can be used again after output_finish. */
 typedef struct {
+    /** If not NULL, the output is this file's next version: it gets the same permissions, and fails
+     *  if the file has changed meanwhile. The caller sets it, and clears it afterwards. */
+    const held_file *replaces;
     const char *path;
     char temporary[PATH_MAX];
     volatile sig_atomic_t unfinished; /**< `temporary` names a file that this job made. */

@@ -1,0 +1,30 @@
+/** A file that is read and then replaced by a new version, which only one job may do at a time. */
+#ifndef CAKD_HELD_FILE_H
+#define CAKD_HELD_FILE_H
+
+#include "team.h"
+
+#include <limits.h>
+#include <sys/stat.h>
+
+typedef struct {
+    char path[PATH_MAX]; /**< Of the file itself, where it was named by a symbolic link. */
+    int descriptor;      /**< Rank 0 holds it; -1 on the others. */
+    struct stat status;
+} held_file;
+
+/** Collective. Waits until no other job holds the file. Release it even after failure. */
+bool hold_file(const team *ranks, const char *path, held_file *held, cakd_error *error);
+
+/** Not collective. */
+void release_file(held_file *held);
+
+/** Not collective. Gives an open file the held one's permissions and, where allowed, its owners.
+ *  False, with errno set, on failure. */
+bool held_pass_on_access(const held_file *held, int descriptor);
+
+/** Not collective. Refuses a file that was changed or replaced in spite of the hold: by another
+ *  program, or on a file system without locks. */
+bool held_check_unchanged(const held_file *held, cakd_error *error);
+
+#endif
