@@ -76,6 +76,11 @@ cakd_status cakd_data_summarise(const cakd_data *data, cakd_data_summary *summar
 cakd_status cakd_data_check_output(const cakd_data *data, const cakd_encoding *encoding,
                                    const char *path, cakd_error *error);
 
+/** Collective. Reads only a few rows. `options` may be NULL. cakd_index_build refuses what does not
+ *  fit. */
+cakd_status cakd_data_estimate(const cakd_data *data, const cakd_build_options *options,
+                               cakd_estimate *estimate, cakd_error *error);
+
 /** Collective. Cross-validates labelled data, with folds side by side on groups of ranks. Folds
  *  are stratified, or keep groups together if the data has groups. Fills `scores`, which is
  *  method_count x folds, on every rank. Given a net, each fold trains its own encoder. Refuses rows

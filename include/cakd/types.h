@@ -371,6 +371,19 @@ typedef struct {
     uint64_t largest_class;
 } cakd_data_summary;
 
+/** The memory that a build is expected to take. */
+typedef struct {
+    uint64_t rows;
+    size_t dim;
+    cakd_type type;           /**< As stored, judging by each rank's first rows. */
+    uint64_t shared_bytes;    /**< What the ranks divide. */
+    uint64_t fixed_bytes;     /**< What each takes besides. */
+    uint64_t rank_bytes;      /**< A rank's peak, with the context's ranks. */
+    uint64_t available_bytes; /**< The least that a rank has. */
+    bool fits;
+    uint64_t ranks_needed; /**< With that much each; 0 if no number would do. */
+} cakd_estimate;
+
 typedef enum {
     CAKD_FILE_DATA,
     CAKD_FILE_INDEX,

@@ -3,6 +3,7 @@
 #include "data_load.h"
 #include "encoder_use.h"
 #include "encoding.h"
+#include "estimate.h"
 #include "index_file.h"
 #include "option_checks.h"
 
@@ -37,6 +38,7 @@ static bool load_for_index(const cakd_data *data, const cakd_build_options *opti
 
     training_plan plan;
     if (!plan_encoding(data, encoding, &plan, &call->error) ||
+        !check_build_fits(data, options, &call->error) ||
         !data_load(data, options->metric, encodes(encoding), loaded, &index->dictionary, call))
         return false;
     if (!encodes(encoding))

@@ -76,7 +76,7 @@ static bool check_complete(request *asked, cakd_error *error)
         asked->model = *files->paths++;
         files->path_count--;
     }
-    if (chosen->needs_output && !asked->output)
+    if (chosen->needs_output && !asked->output && !asked->dry_run)
         return refuse(error, "-o is missing; use cakd %s %s", chosen->name, chosen->arguments);
     bool trains = asked->build.encoding.train.net != NULL;
     if (trains && asked->encoder)

@@ -14,6 +14,27 @@ cakd_status open_training_data(cakd_context *context, const request *asked, cakd
     return error->status;
 }
 
+static void estimate(const cakd_data *data, const cakd_build_options *options, json_t *result,
+                     cakd_error *error)
+{
+    cakd_estimate found;
+    if (cakd_data_estimate(data, options, &found, error) != CAKD_OK)
+        return;
+    int ranks = 0;
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    put_integer(result, "rows", found.rows);
+    put_integer(result, "dim", found.dim);
+    put_choice(result, "type", CAKD_CHOICE_TYPE, found.type);
+    put_integer(result, "ranks", (uint64_t)ranks);
+    put_integer(result, "ranks_needed", found.ranks_needed);
+    json_object_set_new(result, "fits", json_boolean(found.fits));
+    json_t *memory = put_section(result, "memory_bytes");
+    put_integer(memory, "each_rank", found.rank_bytes);
+    put_integer(memory, "available", found.available_bytes);
+    put_integer(memory, "shared", found.shared_bytes);
+    put_integer(memory, "fixed", found.fixed_bytes);
+}
+
 static cakd_status run_build(cakd_context *context, const request *asked, json_t *result,
                              cakd_error *error)
 {
@@ -22,9 +43,13 @@ static cakd_status run_build(cakd_context *context, const request *asked, json_t
     cakd_build_options options;
     cakd_report report = {0};
     if (open_training_data(context, asked, &data, &options, &report, error) == CAKD_OK &&
-        cakd_data_check_output(data, &options.encoding, asked->output, error) == CAKD_OK &&
-        cakd_index_build(data, &options, &index, &report, error) == CAKD_OK &&
-        cakd_index_save(index, asked->output, &report, error) == CAKD_OK) {
+        asked->output)
+        cakd_data_check_output(data, &options.encoding, asked->output, error);
+    if (error->status == CAKD_OK && asked->dry_run) {
+        estimate(data, &options, result, error);
+    } else if (error->status == CAKD_OK &&
+               cakd_index_build(data, &options, &index, &report, error) == CAKD_OK &&
+               cakd_index_save(index, asked->output, &report, error) == CAKD_OK) {
         put_text(result, "output", asked->output);
         describe_index(result, index);
         describe_run(result, context, &report);

@@ -27,6 +27,7 @@ typedef struct {
     cakd_generate_options generate;
     cakd_placement placement;
     bool neighbors;
+    bool dry_run;
     bool json;
     bool quiet;
     bool help;

@@ -45,6 +45,7 @@ enum {
     ROUTING,
     DEDICATED,
     NEIGHBORS,
+    DRY_RUN,
     JSON,
     QUIET,
     VERSION
@@ -139,6 +140,8 @@ static const struct {
      "The file to write"},
     {STUDY, 'o', "output", "DIR", "The folder to write in"},
     {CLASSIFY, NEIGHBORS, "neighbors", NULL, "Also write the rows that voted"},
+    {BUILD, DRY_RUN, "dry-run", NULL,
+     "Estimate the memory that each rank needs, and build nothing"},
     {ALWAYS, JSON, "json", NULL, "Print one JSON object in place of the table"},
     {ALWAYS, QUIET, "quiet", NULL, "Show no progress"},
     {ALWAYS, 'h', "help", NULL, "Show this help"},
@@ -276,6 +279,7 @@ static void apply_run(int key, option_value given, request *asked)
     asked->placement.dedicated_coordinator |= key == DEDICATED;
     asked->metric_given |= key == METRIC;
     asked->neighbors |= key == NEIGHBORS;
+    asked->dry_run |= key == DRY_RUN;
     asked->json |= key == JSON;
     asked->quiet |= key == QUIET;
     asked->help |= key == 'h';

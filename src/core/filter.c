@@ -61,24 +61,41 @@ static void list_live_words(panel_set *set, cakd_rows rows, size_t per_word, uin
     set->live_count = max_size(set->live_count, 1);
 }
 
+/* The code that rows get unless they fit a grid of bytes. */
+static panel_code plain_code(cakd_rows rows, norm_kind norm, const kernel_table *kernels)
+{
+    if (norm != NORM_SQUARES)
+        return norm == NORM_SUM ? CODE_SUM : CODE_LARGEST;
+    if (rows.type == CAKD_UINT8 && rows.dim <= WIDEST_BYTES)
+        return CODE_BYTES;
+    return rows.dim >= NARROWEST_SHORTS && kernels->quickest != CODE_FLOATS ? CODE_SHORTS
+                                                                            : CODE_FLOATS;
+}
+
+static size_t values_a_word(panel_code code)
+{
+    return code == CODE_BYTES ? 4 : code == CODE_SHORTS ? 2 : 1;
+}
+
+size_t filter_bytes_a_row(cakd_rows rows, norm_kind norm, const kernel_table *kernels)
+{
+    size_t words = divide_up(rows.dim, values_a_word(plain_code(rows, norm, kernels)));
+    return words * sizeof(uint32_t) + sizeof(panel_terms) / PANEL_ROWS;
+}
+
 /* Sets the code, and the centre and scale that go with it. */
 static void choose_code(panel_set *set, cakd_rows rows, norm_kind norm, const kernel_table *kernels,
                         arena *memory, cakd_error *error)
 {
-    bool bytes_fit = norm == NORM_SQUARES && rows.dim <= WIDEST_BYTES;
-    set->code = CODE_BYTES;
-    if ((bytes_fit && rows.type == CAKD_UINT8) ||
-        !TAKE(memory, set->centre, padded_dim(rows.dim), error) ||
+    set->code = plain_code(rows, norm, kernels);
+    if (set->code == CODE_BYTES || !TAKE(memory, set->centre, padded_dim(rows.dim), error) ||
         !TAKE(memory, set->wide_centre, rows.dim, error))
         return;
-    if (!(bytes_fit && kernels->quickest == CODE_BYTES && rows.dim >= NARROWEST_GRID &&
-          fit_grid(rows, kernels, set->wide_centre, &set->scale, error))) {
+    if (norm == NORM_SQUARES && kernels->quickest == CODE_BYTES && rows.dim >= NARROWEST_GRID &&
+        rows.dim <= WIDEST_BYTES && fit_grid(rows, kernels, set->wide_centre, &set->scale, error))
+        set->code = CODE_BYTES;
+    else
         choose_centre(set->wide_centre, rows);
-        bool shorts = rows.dim >= NARROWEST_SHORTS && kernels->quickest != CODE_FLOATS;
-        set->code = shorts ? CODE_SHORTS : CODE_FLOATS;
-        if (norm != NORM_SQUARES)
-            set->code = norm == NORM_SUM ? CODE_SUM : CODE_LARGEST;
-    }
     convert_values(set->wide_centre, CAKD_FLOAT64, rows.dim, set->centre, CAKD_FLOAT32);
 }
 
@@ -87,7 +104,7 @@ bool filter_create(filter *packed, cakd_rows rows, norm_kind norm, size_t panels
 {
     panel_set set = {.dim = rows.dim, .scale = 1, .wide = rows.type == CAKD_FLOAT64};
     choose_code(&set, rows, norm, kernels, memory, error);
-    size_t per_word = set.code == CODE_BYTES ? 4 : set.code == CODE_SHORTS ? 2 : 1;
+    size_t per_word = values_a_word(set.code);
     set.words = divide_up(rows.dim, per_word);
     arena scratch = {0};
     uint8_t *two_rows = arena_take(&scratch, 2, row_bytes(rows), error);

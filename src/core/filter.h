@@ -24,6 +24,9 @@ typedef struct {
 bool filter_create(filter *packed, cakd_rows rows, norm_kind norm, size_t panels,
                    const kernel_table *kernels, arena *memory, cakd_error *error);
 
+/** The most that panels take for each of such rows. */
+size_t filter_bytes_a_row(cakd_rows rows, norm_kind norm, const kernel_table *kernels);
+
 /** Packs `rows` from the start of panel `first`. `scratch` has room for coded_words. */
 void filter_fill(filter *packed, const kernel_table *kernels, cakd_rows rows, size_t first,
                  uint32_t *scratch);

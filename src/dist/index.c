@@ -1,5 +1,6 @@
 #include "engine.h"
 
+#include "footprint.h"
 #include "threads.h"
 #include "tree_choice.h"
 
@@ -156,6 +157,7 @@ bool index_open(const team *ranks, directory *contents, piece_reader *read, void
                 knn_index **opened, cakd_error *error)
 {
     cakd_tree_options options = contents->options.tree;
+    footprint_check(ranks, footprint_of_index(ranks, contents), "the index", error);
     knn_index *index = index_create(ranks, contents, &options, error);
     if (ok(error))
         load_pieces(index, read, source, error);

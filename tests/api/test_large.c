@@ -68,12 +68,37 @@ TEST(one_rank_out_of_memory_fails_them_all)
     assert_refused(CAKD_FAILED, "out of memory");
 }
 
+TEST(a_build_that_cannot_fit_is_refused_with_the_ranks_that_it_needs)
+{
+    enum { ROWS = 1 << 22, DIM = 1024 };
+    put_array("huge.h5", "/features", (test_array){H5T_NATIVE_INT32, .shape = {ROWS, DIM}});
+    struct rlimit usual;
+    getrlimit(RLIMIT_DATA, &usual);
+    setrlimit(RLIMIT_DATA, &(struct rlimit){1 << 30, usual.rlim_max});
+    cakd_context *tight = NULL;
+    cakd_context_create(MPI_COMM_WORLD, &(cakd_context_options){.threads = 1}, &tight, &outcome);
+    setrlimit(RLIMIT_DATA, &usual);
+    cakd_files files = {FILES("huge.h5")};
+    cakd_data *data = NULL;
+    cakd_estimate estimate;
+    assert_succeeded(cakd_data_open(tight, &files, &data, &outcome));
+    assert_succeeded(cakd_data_estimate(data, NULL, &estimate, &outcome));
+    /* Stored as bytes, once as they are and once packed: 8 GiB, and the buffers. */
+    assert_true(estimate.type == CAKD_UINT8 && !estimate.fits);
+    assert_int_equal(estimate.ranks_needed, 11);
+    assert_null(build_files(tight, files, (cakd_build_options){0}));
+    assert_refused(CAKD_FAILED, "at least 11 ranks");
+    cakd_data_free(data);
+    cakd_context_free(tight);
+}
+
 int test_main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(many_identical_rows_make_one_shallow_cluster),
         cmocka_unit_test(a_centroid_of_more_rows_than_float32_can_count_is_accurate),
         cmocka_unit_test(one_rank_out_of_memory_fails_them_all),
+        cmocka_unit_test(a_build_that_cannot_fit_is_refused_with_the_ranks_that_it_needs),
     };
     return cmocka_run_group_tests(tests, open_context, close_context);
 }

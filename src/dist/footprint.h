@@ -1,0 +1,32 @@
+/** How much memory a job takes on a rank, so that one which cannot fit is refused before it starts.
+ */
+#ifndef CAKD_FOOTPRINT_H
+#define CAKD_FOOTPRINT_H
+
+#include "index.h"
+
+typedef struct {
+    double shared; /**< Bytes that the ranks divide. */
+    double fixed;  /**< Bytes that each takes, however many there are. */
+} footprint;
+
+/** What a build starts from. */
+typedef struct {
+    cakd_rows given;  /**< Over all ranks; without values. */
+    cakd_rows stored; /**< The same rows, after the index's transforms. */
+    bool borrowed;    /**< The given rows are the caller's memory. */
+    bool labelled;
+    bool grouped;
+} build_input;
+
+footprint footprint_of_build(const team *ranks, const build_input *input,
+                             const cakd_build_options *options);
+footprint footprint_of_index(const team *ranks, const directory *contents);
+
+/** Collective. Sets all but the type. */
+void footprint_compare(const team *ranks, footprint need, cakd_estimate *estimate);
+
+/** Collective. `work` names the job, as in "building from big.h5". */
+bool footprint_check(const team *ranks, footprint need, const char *work, cakd_error *error);
+
+#endif
