@@ -9,6 +9,12 @@
 
 #include <cmocka.h>
 
+/* cmocka 2 deprecates the only name that cmocka 1 has. */
+#ifdef assert_uint_in_range
+#undef assert_in_range
+#define assert_in_range assert_uint_in_range
+#endif
+
 /** Starts a test case that uses no fixture. */
 #define TEST(name) static void name(void **state __attribute__((unused)))
 

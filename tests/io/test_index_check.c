@@ -30,7 +30,7 @@ static void make_sound(void)
     assert_null(directory_fault(&header));
 }
 
-#define assert_caught(check, change) (make_sound(), (change), assert_non_null(check(&header)))
+#define assert_caught(check, change) assert_non_null((make_sound(), (change), check(&header)))
 
 TEST(an_unsound_header_is_caught)
 {

@@ -1,5 +1,8 @@
 /* Linked into every program of a sanitized build, where the runtime finds these by name. */
 #pragma GCC visibility push(default)
+
+#include <sanitizer/lsan_interface.h>
+
 // NOLINTBEGIN(bugprone-reserved-identifier)
 
 /* A finding must not pass for the status 1 or 2 that a test expects, and running out of memory is
@@ -34,6 +37,27 @@ int dlclose(void *library)
 {
     (void)library;
     return 0;
+}
+
+/* Some of what MPI leaks on starting comes through libc, where the stack is lost. Weak, since not
+ * every program has MPI. */
+__attribute__((weak)) int PMPI_Init_thread(int *argc, char ***argv, int wanted, int *provided);
+__attribute__((weak)) int PMPI_Init(int *argc, char ***argv);
+
+int MPI_Init_thread(int *argc, char ***argv, int wanted, int *provided)
+{
+    __lsan_disable();
+    int status = PMPI_Init_thread(argc, argv, wanted, provided);
+    __lsan_enable();
+    return status;
+}
+
+int MPI_Init(int *argc, char ***argv)
+{
+    __lsan_disable();
+    int status = PMPI_Init(argc, argv);
+    __lsan_enable();
+    return status;
 }
 
 #pragma GCC visibility pop
