@@ -1,6 +1,7 @@
 # cakd_test(NAME USES ... [RANKS ...])
 #
 # Builds NAME.c from the current folder. With RANKS it runs under mpiexec, once for each count.
+# All but the first count above 1 are labelled `repeat`, which CI's sanitized pass leaves out.
 function(cakd_test name)
   cmake_parse_arguments(TEST "" "" "USES;RANKS" ${ARGN})
   add_executable(${name} ${name}.c)
@@ -10,11 +11,20 @@ function(cakd_test name)
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES TIMEOUT 300)
   endif()
+  set(repeats ${TEST_RANKS})
+  if(TEST_RANKS MATCHES "^1;")
+    list(REMOVE_AT repeats 1)
+  else()
+    list(POP_FRONT repeats)
+  endif()
   foreach(ranks IN LISTS TEST_RANKS)
     add_test(NAME ${name}_on_${ranks}
              COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${name}>)
     set_tests_properties(${name}_on_${ranks} PROPERTIES TIMEOUT 300 PROCESSORS ${ranks}
                                                         ENVIRONMENT "${ONE_NODE_MPI}")
+    if(ranks IN_LIST repeats)
+      set_tests_properties(${name}_on_${ranks} PROPERTIES LABELS repeat)
+    endif()
   endforeach()
 endfunction()
 
