@@ -143,6 +143,19 @@ typedef struct {
     cakd_train_options train;
 } cakd_encoding;
 
+/** Learned on the training rows, and applied to them and to queries. With an encoding, it is the
+ *  codes that are scaled. */
+typedef enum {
+    CAKD_SCALE_NONE,
+    CAKD_SCALE_STANDARD, /**< Each column gets mean 0 and variance 1. */
+    CAKD_SCALE_MINMAX    /**< Each column runs from 0 to 1. */
+} cakd_scale;
+
+typedef enum {
+    CAKD_WEIGHTS_UNIFORM,
+    CAKD_WEIGHTS_DISTANCE /**< A row's vote counts 1 / distance. Rows at distance 0 vote alone. */
+} cakd_weights;
+
 typedef struct {
     cakd_method method;
     cakd_metric metric;
@@ -157,6 +170,8 @@ typedef struct {
     cakd_tree_options tree;
     uint64_t seed;
     cakd_encoding encoding; /**< Zeroed in an index's summary. */
+    cakd_scale scale;
+    cakd_weights weights;
 } cakd_build_options;
 
 typedef enum {
@@ -248,8 +263,10 @@ typedef struct {
 /** One rank's rows. Ids count from 0, through the ranks in order. */
 typedef struct {
     cakd_rows rows;
-    cakd_labels labels;     /**< One a row, or zeroed on every rank. */
-    const uint64_t *groups; /**< One a row, equal within a group; or NULL on every rank. */
+    cakd_labels labels;        /**< One a row, or zeroed on every rank. */
+    const uint64_t *groups;    /**< One a row, equal within a group; or NULL on every rank. */
+    cakd_labels keys;          /**< Your own key for each row, or zeroed on every rank. */
+    cakd_labels feature_names; /**< Text, one a column, the same on every rank; or zeroed. */
 } cakd_arrays;
 
 /** HDF5 files that are read as one, in order. A row's id is its number in that whole. */
@@ -264,6 +281,9 @@ typedef struct {
     uint64_t first_row;
     bool has_end_row;
     uint64_t end_row; /**< One past the last row to use. */
+    const char
+        *keys; /**< The rows' own keys. By default /ids, if all files have one a row there. */
+    bool ignore_keys;
 } cakd_files;
 
 /** The caller's arrays of queries x k, ordered by distance, then id. Where there are too few
@@ -416,6 +436,8 @@ typedef enum {
     CAKD_CHOICE_FILE_KIND,
     CAKD_CHOICE_INPUT_SCALING,
     CAKD_CHOICE_PHASE,
+    CAKD_CHOICE_SCALE,
+    CAKD_CHOICE_WEIGHTS,
     CAKD_CHOICE_COUNT
 } cakd_choice;
 

@@ -24,15 +24,15 @@ cakd_status cakd_index_classify(cakd_index *index, cakd_rows queries, void *pred
     check_labelled(index, &call.error);
     uint32_t *classes = allocate(queries.count, sizeof *classes, &call.error);
     uint64_t work = 0;
-    buffer codes = {0};
-    if (accept_queries(index, &queries, &codes, &call.error) &&
+    query_room room = {0};
+    if (accept_queries(index, &queries, &room, &call.error) &&
         index_classify(index->shards, queries, classes, voters ? &table : NULL, &work,
                        &call.error)) {
         labels_of_classes(cakd_index_labels(index), classes, queries.count, predicted);
         report_work(ranks, team_sum(ranks, queries.count), work, report);
     }
     free(classes);
-    buffer_free(&codes);
+    query_room_free(&room);
     call_lap(&call, &call.seconds.compute);
     return call_end(ranks, &call, report, error);
 }

@@ -42,7 +42,35 @@ static source_shape shape_of_all(const team *ranks, const cakd_arrays *arrays)
                           .type = (cakd_type)team_max(ranks, any ? arrays->rows.type : CAKD_UINT8),
                           .labels = (cakd_label_kind)team_max(ranks, arrays->labels.kind),
                           .groups = team_max(ranks, arrays->groups != NULL) ? CAKD_LABELS_UINT64
-                                                                            : CAKD_LABELS_NONE};
+                                                                            : CAKD_LABELS_NONE,
+                          .keys = (cakd_label_kind)team_max(ranks, arrays->keys.kind)};
+}
+
+/* Checks that there is one of `what` for each of `count` rows or columns. */
+static bool check_labels(cakd_labels labels, const char *what, size_t count, const char *each,
+                         cakd_error *error)
+{
+    if (labels.kind == CAKD_LABELS_NONE)
+        return true;
+    if (labels.count != count || !labels.values)
+        return FAIL(error, "there are %zu %s for %zu %s", labels.values ? labels.count : 0, what,
+                    count, each);
+    if (labels.kind == CAKD_LABELS_TEXT ? labels.width < 1 || labels.width > CAKD_MAX_LABEL_BYTES
+                                        : labels.width != sizeof(int64_t))
+        return REFUSE_CALL(error, "%s are %zu bytes wide; integers take 8, and text 1 to %zu", what,
+                           labels.width, CAKD_MAX_LABEL_BYTES);
+    return true;
+}
+
+/* Collective. */
+static void check_feature_names(const team *ranks, cakd_labels names, size_t dim, cakd_error *error)
+{
+    if (names.kind != CAKD_LABELS_TEXT && (names.count > 0 || names.width > 0 || names.kind))
+        REFUSE_CALL(error, "feature names must be text");
+    check_labels(names, "feature names", dim, "columns", error);
+    uint64_t own = ok(error) ? column_names_hash(names) + names.width : 0;
+    if (team_max(ranks, own) != own)
+        REFUSE_CALL(error, "ranks differ in their feature names");
 }
 
 static bool check_arrays(const cakd_arrays *arrays, const source_shape *all, cakd_error *error)
@@ -51,23 +79,17 @@ static bool check_arrays(const cakd_arrays *arrays, const source_shape *all, cak
     cakd_labels labels = arrays->labels;
     if (!check_rows_in_memory(rows, error) ||
         !check_choice("cakd_label_kind", CAKD_CHOICE_LABEL_KIND, labels.kind, error) ||
+        !check_choice("cakd_label_kind", CAKD_CHOICE_LABEL_KIND, arrays->keys.kind, error) ||
         rows.count == 0)
         return ok(error);
     if (rows.dim != all->dim)
         return REFUSE_CALL(error, "rows have %zu features on one rank and %zu on another", rows.dim,
                            all->dim);
-    if (labels.kind != all->labels || (all->groups && !arrays->groups))
-        return REFUSE_CALL(error, "ranks differ in the kind of their labels or groups");
-    if (labels.kind == CAKD_LABELS_NONE)
-        return true;
-    if (labels.count != rows.count || !labels.values)
-        return FAIL(error, "there are %zu labels for %zu rows", labels.values ? labels.count : 0,
-                    rows.count);
-    if (labels.kind == CAKD_LABELS_TEXT ? labels.width < 1 || labels.width > CAKD_MAX_LABEL_BYTES
-                                        : labels.width != sizeof(int64_t))
-        return REFUSE_CALL(error, "labels are %zu bytes wide; integers take 8, and text 1 to %zu",
-                           labels.width, CAKD_MAX_LABEL_BYTES);
-    return true;
+    if (labels.kind != all->labels || arrays->keys.kind != all->keys ||
+        (all->groups && !arrays->groups))
+        return REFUSE_CALL(error, "ranks differ in the kind of their labels, keys or groups");
+    return check_labels(labels, "labels", rows.count, "rows", error) &&
+           check_labels(arrays->keys, "keys", rows.count, "rows", error);
 }
 
 cakd_status cakd_data_wrap(cakd_context *context, const cakd_arrays *arrays, cakd_data **data,
@@ -77,6 +99,7 @@ cakd_status cakd_data_wrap(cakd_context *context, const cakd_arrays *arrays, cak
     cakd_error outcome = {0};
     source_shape shape = shape_of_all(ranks, arrays);
     check_arrays(arrays, &shape, &outcome);
+    check_feature_names(ranks, arrays->feature_names, shape.dim, &outcome);
     cakd_data *made = *data = handle_new(ranks, sizeof *made, &outcome);
     if (made) {
         *made = (cakd_data){.context = context,

@@ -131,3 +131,52 @@ bool data_load(const cakd_data *data, cakd_metric metric, bool for_encoder, data
     return everywhere && check_values(ranks, loaded->rows, raw_metric(for_encoder, metric), files,
                                       data->first, error);
 }
+
+bool data_load_keys(const cakd_data *data, row_keys *keys, cakd_error *error)
+{
+    const source *files = data_files(data);
+    label_list read = {0};
+    if (files)
+        source_read_keys(files, data->first, data->count, &read, error);
+    if (keys->total == 0)
+        keys->first_id = data->files.first;
+    cakd_labels own = files ? read.view : data->arrays.keys;
+    own.count = data->count;
+    row_keys_append(&data->context->ranks, keys, own, rows_name(files), error);
+    label_list_free(&read);
+    return ok(error);
+}
+
+cakd_labels data_feature_names(const cakd_data *data)
+{
+    return data_files(data) ? data->files.columns.names : data->arrays.feature_names;
+}
+
+bool data_in_order(const cakd_data *data, named_columns wanted, cakd_data *ordered,
+                   cakd_error *error)
+{
+    const team *ranks = &data->context->ranks;
+    *ordered = *data;
+    if (data_files(data))
+        return source_match_columns(ranks, &ordered->files, wanted, error);
+    named_columns given = {data->arrays.feature_names, rows_name(NULL)};
+    if (given.names.count > 0 && wanted.names.count > 0 &&
+        column_names_hash(given.names) != column_names_hash(wanted.names)) {
+        uint32_t *places = column_places(given, wanted, error);
+        for (size_t i = 0; places && i < wanted.names.count; i++)
+            if (places[i] != i)
+                FAIL(error, "%s: \"%.*s\" is column %u, but column %zu of %s", given.owner,
+                     (int)wanted.names.width, label_at(wanted.names, i), places[i], i,
+                     wanted.owner);
+        free(places);
+    }
+    return team_agree(ranks, error);
+}
+
+bool data_for_encoder(const cakd_data *data, const cakd_encoder *encoder, cakd_data *ordered,
+                      cakd_error *error)
+{
+    named_columns wanted = {encoder ? encoder->trained.feature_names : (cakd_labels){0},
+                            "the encoder"};
+    return data_in_order(data, wanted, ordered, error);
+}

@@ -19,4 +19,19 @@ bool data_load_annotations(const cakd_data *data, dataset *loaded, label_diction
 bool data_load_classes(const cakd_data *data, dataset *loaded, label_dictionary *dictionary,
                        cakd_error *error);
 
+/** Appends the keys of data that has some. */
+bool data_load_keys(const cakd_data *data, row_keys *keys, cakd_error *error);
+
+/** The names of the columns, as they are read; none if the data has none. */
+cakd_labels data_feature_names(const cakd_data *data);
+
+/** Makes `ordered` a view of `data` whose columns are read in the wanted order, if both have names.
+ *  It borrows from both, and is not to be freed. Rows in memory must be in that order already. */
+bool data_in_order(const cakd_data *data, named_columns wanted, cakd_data *ordered,
+                   cakd_error *error);
+
+/** The same, for the columns that an encoder was trained on. `encoder` may be NULL. */
+bool data_for_encoder(const cakd_data *data, const cakd_encoder *encoder, cakd_data *ordered,
+                      cakd_error *error);
+
 #endif

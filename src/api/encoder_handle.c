@@ -35,6 +35,15 @@ static void report_training(const cakd_training *training, cakd_report *report)
     report->accuracy = best->accuracy;
 }
 
+static void keep_feature_names(const cakd_data *data, trained_encoder *encoder, cakd_error *error)
+{
+    cakd_labels names = data_feature_names(data);
+    void *kept = arena_take(&encoder->memory, names.count, names.width, error);
+    if (kept)
+        labels_copy(names, names.width, kept);
+    encoder->feature_names = (cakd_labels){kept, names.kind, names.count, names.width};
+}
+
 cakd_status cakd_encoder_train(const cakd_data *data, const cakd_train_options *options,
                                cakd_encoder **encoder, cakd_report *report, cakd_error *error)
 {
@@ -53,6 +62,8 @@ cakd_status cakd_encoder_train(const cakd_data *data, const cakd_train_options *
     if (*encoder)
         record_fingerprints(&data->context->ranks, loaded.rows, data->files.first,
                             &(*encoder)->trained, &call.error);
+    if (*encoder)
+        keep_feature_names(data, &(*encoder)->trained, &call.error);
     if (*encoder && ok(&call.error) && report)
         report_training(&(*encoder)->trained.training, report);
     call_lap(&call, &call.seconds.compute);

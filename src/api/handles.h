@@ -3,7 +3,7 @@
 #define CAKD_HANDLES_H
 
 #include "encoder_trained.h"
-#include "index.h"
+#include "index_file.h"
 #include "meter.h"
 #include "output.h"
 #include "source.h"
@@ -37,6 +37,7 @@ struct cakd_index {
     cakd_context *context;
     knn_index *shards;
     label_dictionary dictionary;
+    index_extras extras;
     cakd_encoder *encoder; /**< NULL if queries are used as they come. */
     char *path;            /**< That it was opened from, or NULL. */
 };

@@ -30,22 +30,46 @@ static cakd_status finish_making(cakd_context *context, cakd_index **index, api_
     return status;
 }
 
+static bool keep_names_and_keys(const cakd_data *data, index_extras *extras, api_call *call)
+{
+    cakd_labels names = data_feature_names(data);
+    if (names.count > 0)
+        label_list_append(&extras->feature_names, names, &call->error);
+    if (data->shape.keys) {
+        data_load_keys(data, &extras->keys, &call->error);
+        call_lap(call, data_files(data) ? &call->seconds.read : &call->seconds.compute);
+    }
+    return team_agree(&data->context->ranks, &call->error);
+}
+
 /* Loads the rows that the index is to hold, and gives it an encoder if they are codes. */
-static bool load_for_index(const cakd_data *data, const cakd_build_options *options,
+static bool load_for_index(const cakd_data *given, const cakd_build_options *options,
                            cakd_index *index, dataset *loaded, api_call *call)
 {
     const cakd_encoding *encoding = &options->encoding;
-
+    cakd_metric metric = metric_before_scaling(options);
+    cakd_data data;
     training_plan plan;
-    if (!plan_encoding(data, encoding, &plan, &call->error) ||
-        !check_build_fits(data, options, &call->error) ||
-        !data_load(data, options->metric, encodes(encoding), loaded, &index->dictionary, call))
+    if (!data_for_encoder(given, encoding->encoder, &data, &call->error) ||
+        !plan_encoding(&data, encoding, &plan, &call->error) ||
+        !check_build_fits(&data, options, &call->error) ||
+        !keep_names_and_keys(&data, &index->extras, call) ||
+        !data_load(&data, metric, encodes(encoding), loaded, &index->dictionary, call))
         return false;
     if (!encodes(encoding))
         return true;
-    index->encoder = obtain_encoder(data->context, loaded, encoding->encoder, &plan, &call->error);
-    return index->encoder && encode_dataset(&data->context->ranks, &index->encoder->trained,
-                                            options->metric, loaded, &call->error);
+    index->encoder = obtain_encoder(data.context, loaded, encoding->encoder, &plan, &call->error);
+    return index->encoder && encode_dataset(&data.context->ranks, &index->encoder->trained, metric,
+                                            loaded, &call->error);
+}
+
+static bool scale_for_index(cakd_index *index, const cakd_build_options *options, dataset *loaded,
+                            cakd_error *error)
+{
+    const team *ranks = &index->context->ranks;
+    column_scaler *scaler = &index->extras.scaler;
+    return scaler_learn(ranks, loaded->rows, options->scale, scaler, error) &&
+           scale_dataset(ranks, scaler, options->metric, loaded, error);
 }
 
 cakd_status cakd_index_build(const cakd_data *data, const cakd_build_options *options,
@@ -56,7 +80,8 @@ cakd_status cakd_index_build(const cakd_data *data, const cakd_build_options *op
     dataset loaded = {0};
     check_build_options(&settings, &call.error);
     cakd_index *made = *index = index_new(data->context, &call.error);
-    if (made && load_for_index(data, &settings, made, &loaded, &call)) {
+    if (made && load_for_index(data, &settings, made, &loaded, &call) &&
+        scale_for_index(made, &settings, &loaded, &call.error)) {
         settings.encoding = (cakd_encoding){0}; /* The index outlives what that points to. */
         index_build(&data->context->ranks, &loaded, &settings, &made->shards, &call.error);
     }
@@ -70,7 +95,7 @@ cakd_status cakd_index_save(const cakd_index *index, const char *path, cakd_repo
 {
     cakd_context *context = index->context;
     api_call call = call_begin();
-    index_file_write(&context->ranks, index->shards, &index->dictionary,
+    index_file_write(&context->ranks, index->shards, &index->dictionary, &index->extras,
                      index->encoder ? &index->encoder->trained : NULL, path, &context->output,
                      &call.error);
     call_lap(&call, &call.seconds.write);
@@ -84,7 +109,7 @@ cakd_status cakd_index_open(cakd_context *context, const char *path, cakd_index 
     cakd_index *made = *index = index_new(context, &call.error);
     cakd_encoder *encoder = made ? encoder_new(context, &call.error) : NULL;
     if (encoder && index_file_read(&context->ranks, path, &made->shards, &made->dictionary,
-                                   &encoder->trained, &call.error))
+                                   &made->extras, &encoder->trained, &call.error))
         made->path = copy_path(path, &call.error);
     if (encoder && encoder->trained.inference)
         made->encoder = encoder;
@@ -100,6 +125,7 @@ void cakd_index_free(cakd_index *index)
         return;
     index_free(index->shards);
     dictionary_free(&index->dictionary);
+    index_extras_free(&index->extras);
     cakd_encoder_free(index->encoder);
     free(index->path);
     free(index);

@@ -56,6 +56,8 @@ bool check_build_options(const cakd_build_options *options, cakd_error *error)
     check_encoding(&options->encoding, error);
     check_choice("--method", CAKD_CHOICE_METHOD, options->method, error);
     check_choice("--metric", CAKD_CHOICE_METRIC, options->metric.kind, error);
+    check_choice("--scale", CAKD_CHOICE_SCALE, options->scale, error);
+    check_choice("--weights", CAKD_CHOICE_WEIGHTS, options->weights, error);
     check_choice("--init", CAKD_CHOICE_INIT, options->init, error);
     check_choice("--clusters", CAKD_CHOICE_CLUSTER_RULE, options->cluster_rule, error);
     check_choice("--split", CAKD_CHOICE_SPLIT, options->tree.split, error);

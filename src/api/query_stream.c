@@ -24,23 +24,16 @@ static size_t query_dim(const cakd_index *index)
                           : index_directory(index->shards)->dim;
 }
 
-/* Checks the values and, if the index has an encoder, replaces the queries with their codes. */
-static bool admit(const cakd_index *index, const source *files, uint64_t first, cakd_rows *queries,
-                  buffer *codes, cakd_error *error)
+static bool encode(const cakd_index *index, cakd_metric metric, uint64_t first, cakd_rows *queries,
+                   buffer *codes, cakd_error *error)
 {
-    const team *ranks = &index->context->ranks;
-    cakd_metric metric = index_directory(index->shards)->options.metric;
-    if (!check_values(ranks, *queries, raw_metric(index->encoder, metric), files, first, error) ||
-        !index->encoder)
-        return ok(error);
     const trained_encoder *encoder = &index->encoder->trained;
     cakd_rows raw = *queries;
     *queries = codes_view(encoder, NULL, raw.count);
     queries->values = buffer_reserve(codes, raw.count, row_bytes(*queries), error);
-    return encode_rows(ranks, encoder, metric, raw, first, codes->data, error);
+    return encode_rows(&index->context->ranks, encoder, metric, raw, first, codes->data, error);
 }
 
-/* Rows from files lose their offsets as they are read. */
 static bool subtract_offsets(const team *ranks, const double *offsets, cakd_rows *queries,
                              buffer *room, cakd_error *error)
 {
@@ -52,7 +45,31 @@ static bool subtract_offsets(const team *ranks, const double *offsets, cakd_rows
     return team_agree(ranks, error);
 }
 
-bool accept_queries(const cakd_index *index, cakd_rows *queries, buffer *codes, cakd_error *error)
+/* Checks the values, and takes them through the index's transforms, up to normalising. Rows from
+ * files have lost their offsets as they were read. */
+static bool admit(const cakd_index *index, const source *files, uint64_t first, cakd_rows *queries,
+                  query_room *room, cakd_error *error)
+{
+    const team *ranks = &index->context->ranks;
+    const directory *contents = index_directory(index->shards);
+    const column_scaler *scaler = &index->extras.scaler;
+    cakd_metric metric = metric_before_scaling(&contents->options);
+    return check_values(ranks, *queries, raw_metric(index->encoder, metric), files, first, error) &&
+           (!index->encoder || encode(index, metric, first, queries, &room->unscaled, error)) &&
+           (files || !contents->offsets ||
+            subtract_offsets(ranks, contents->offsets, queries, &room->unscaled, error)) &&
+           (!scaler->centres || scale_rows(ranks, scaler, contents->options.metric, first, queries,
+                                           &room->scaled, error));
+}
+
+void query_room_free(query_room *room)
+{
+    buffer_free(&room->unscaled);
+    buffer_free(&room->scaled);
+}
+
+bool accept_queries(const cakd_index *index, cakd_rows *queries, query_room *room,
+                    cakd_error *error)
 {
     const team *ranks = &index->context->ranks;
     if (check_rows_in_memory(*queries, error))
@@ -64,10 +81,7 @@ bool accept_queries(const cakd_index *index, cakd_rows *queries, buffer *codes, 
     queries->dim = query_dim(index);
     uint64_t first = queries->count;
     team_sum_before(ranks, &first, 1);
-    if (!team_agree(ranks, error) || !admit(index, NULL, first, queries, codes, error))
-        return false;
-    const double *offsets = index_directory(index->shards)->offsets;
-    return !offsets || subtract_offsets(ranks, offsets, queries, codes, error);
+    return team_agree(ranks, error) && admit(index, NULL, first, queries, room, error);
 }
 
 void report_work(const team *ranks, uint64_t queries, uint64_t own_work, cakd_report *report)
@@ -118,7 +132,10 @@ bool stream_open(cakd_index *index, const cakd_files *files, api_call *call, que
     if (!files) {
         stream->first = index_first_id(index->shards);
         stream->total = contents->rows;
-    } else if (source_open(ranks_of(stream), files, SOURCE_QUERIES, &stream->files, error)) {
+    } else if (source_open(ranks_of(stream), files, SOURCE_QUERIES, &stream->files, error) &&
+               source_match_columns(ranks, &stream->files,
+                                    (named_columns){index->extras.feature_names.view, "the index"},
+                                    error)) {
         const source_shape *whole = &stream->files.whole;
         check_width(index, &stream->files, whole->rows, whole->dim, error);
         stream->first = stream->files.first;
@@ -139,6 +156,9 @@ static void take_slab_room(query_stream *stream, size_t k, size_t label_bytes)
     size_t answer_bytes = k * (sizeof(int64_t) + sizeof(float)) + label_bytes;
     if (stream->index->encoder)
         answer_bytes += row_bytes(codes_view(&stream->index->encoder->trained, NULL, 0));
+    const column_scaler *scaler = &stream->index->extras.scaler;
+    if (scaler->centres)
+        answer_bytes += index_directory(stream->index->shards)->dim * type_size(scaler->type);
     size_t most = divide_up(ranks->slab_bytes, max_size(row_bytes(stream->rows), answer_bytes));
     uint64_t share = divide_up(stream->total, ranks->size);
     stream->slabs = divide_up(share, most);
@@ -224,7 +244,7 @@ bool stream_check(query_stream *stream)
     stream->queries = stream->rows;
     if (!everywhere || !from_files(stream))
         return everywhere;
-    return admit(stream->index, &stream->files, stream->first_row, &stream->queries, &stream->codes,
+    return admit(stream->index, &stream->files, stream->first_row, &stream->queries, &stream->room,
                  &call->error);
 }
 
@@ -246,7 +266,7 @@ bool stream_close(query_stream *stream)
     stream->index->context->ranks.progress = stream->progress;
     stream->index->context->ranks.progress_user = stream->progress_user;
     source_close(&stream->files);
-    buffer_free(&stream->codes);
+    query_room_free(&stream->room);
     arena_free(&stream->memory);
     return team_agree(ranks_of(stream), &call->error);
 }

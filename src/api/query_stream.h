@@ -7,6 +7,14 @@
 
 #include "result_file.h"
 
+/** Holds queries that the index's transforms have changed. Starts as {0}. */
+typedef struct {
+    buffer unscaled; /**< Their codes, or their values less the offsets. */
+    buffer scaled;
+} query_room;
+
+void query_room_free(query_room *room);
+
 typedef struct {
     cakd_index *index;
     api_call *call;
@@ -25,8 +33,8 @@ typedef struct {
 
     /* The slab in hand. */
     cakd_rows rows;
-    cakd_rows queries; /**< What the index is asked: the rows, or their codes. */
-    buffer codes;
+    cakd_rows queries; /**< What the index is asked: the rows, transformed. */
+    query_room room;
     uint64_t first_row;   /**< In the files, or by id. */
     uint64_t *own_ids;    /**< NULL for files. */
     neighbor_table found; /**< Room for its answers, if they include neighbours. */
@@ -54,8 +62,9 @@ void stream_write_neighbors(query_stream *stream);
 bool stream_close(query_stream *stream);
 
 /** Checks queries that a caller holds in memory, and gives even an empty set the index's width.
- *  If the index has an encoder, they become their codes, which the caller frees with `codes`. */
-bool accept_queries(const cakd_index *index, cakd_rows *queries, buffer *codes, cakd_error *error);
+ *  They pass through its transforms, into `room`. */
+bool accept_queries(const cakd_index *index, cakd_rows *queries, query_room *room,
+                    cakd_error *error);
 
 /** Sets `rows` and `distances_per_query`, if `report` is not NULL. */
 void report_work(const team *ranks, uint64_t queries, uint64_t own_work, cakd_report *report);

@@ -19,13 +19,13 @@ cakd_status cakd_index_search(cakd_index *index, cakd_rows queries,
     neighbor_table table = {options->k, found->ids, found->distances};
     uint64_t work = 0;
     check_search_options(options, &call.error);
-    buffer codes = {0};
-    bool acceptable = accept_queries(index, &queries, &codes, &call.error);
+    query_room room = {0};
+    bool acceptable = accept_queries(index, &queries, &room, &call.error);
     call_lap(&call, &call.seconds.compute);
     if (acceptable && calibrate(index, options, false, &call) &&
         index_search(index->shards, queries, NULL, options, &table, &work, &call.error))
         report_work(ranks, team_sum(ranks, queries.count), work, report);
-    buffer_free(&codes);
+    query_room_free(&room);
     call_lap(&call, &call.seconds.compute);
     return call_end(ranks, &call, report, error);
 }

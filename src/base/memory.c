@@ -151,6 +151,12 @@ arena arena_detach(arena *memory)
     return taken;
 }
 
+void *arena_copy(arena *memory, const void *items, size_t count, size_t size, cakd_error *error)
+{
+    void *copy = items ? arena_take(memory, count, size, error) : NULL;
+    return copy ? memcpy(copy, items, count * size) : NULL;
+}
+
 void arena_free(arena *memory)
 {
     while (memory->newest) {

@@ -20,6 +20,9 @@ typedef struct {
 void *arena_take(arena *memory, size_t count, size_t size, cakd_error *error);
 void arena_free(arena *memory);
 
+/** A copy of `count` items; NULL if `items` is, or on failure. */
+void *arena_copy(arena *memory, const void *items, size_t count, size_t size, cakd_error *error);
+
 /** Hands over what has been taken, to be freed by itself. Later items still share its pages. */
 arena arena_detach(arena *memory);
 

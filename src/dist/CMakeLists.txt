@@ -1,5 +1,6 @@
 cakd_layer(dist
-  SOURCES assembly.c assignment.c augmentation.c build.c calibration.c dataset.c elbow.c engine.c
+  SOURCES assembly.c assignment.c augmentation.c build.c calibration.c column_scaler.c
+          dataset.c elbow.c engine.c
           export.c footprint.c index.c job.c kmeans.c lane.c lloyd.c means.c meter.c post.c query.c relatives.c
           rounds.c router.c second_round.c seeding.c shard.c shuffle.c team.c team_floats.c
           team_node.c team_tickets.c thinning.c tuning.c validation.c

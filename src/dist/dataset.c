@@ -11,6 +11,20 @@ void dataset_free(dataset *data)
     *data = (dataset){0};
 }
 
+void *dataset_alike(const dataset *data, cakd_type type, size_t dim, dataset *alike,
+                    cakd_error *error)
+{
+    size_t count = data->rows.count;
+    *alike = (dataset){.class_count = data->class_count};
+    arena *memory = &alike->memory;
+    void *values = arena_take(memory, count, dim * type_size(type), error);
+    alike->rows = (cakd_rows){values, type, count, dim};
+    alike->ids = arena_copy(memory, data->ids, count, sizeof *data->ids, error);
+    alike->classes = arena_copy(memory, data->classes, count, sizeof *data->classes, error);
+    alike->groups = arena_copy(memory, data->groups, count, sizeof *data->groups, error);
+    return values;
+}
+
 enum { VALUES, IDS, CLASSES, GROUPS, COLUMNS };
 
 /* A data set's arrays, so that one loop moves them all. A missing one has width 0. */

@@ -19,6 +19,11 @@ typedef struct {
 
 void dataset_free(dataset *data);
 
+/** Makes `alike` a copy of `data` without offsets, and with blank rows of another type and width.
+ *  Returns their values, for the caller to fill. */
+void *dataset_alike(const dataset *data, cakd_type type, size_t dim, dataset *alike,
+                    cakd_error *error);
+
 /** Sends local row `row` to `rank`. */
 typedef struct {
     size_t row;

@@ -37,6 +37,9 @@ typedef struct {
     size_t piece_count;
     piece_entry *pieces;
     arena memory;
+    uint64_t clustered_rows;
+    uint64_t tuned_rows;
+    uint64_t grouped;
 } directory;
 
 /** A piece's rows, by ascending id. Under cosine they have unit length. */

@@ -10,8 +10,9 @@ typedef struct {
     encoder_model model;
     cakd_training training;
     fingerprint_list fingerprints; /**< Empty unless the encoder is to stand alone. */
+    cakd_labels feature_names;     /**< Of its input; likewise, and if its data had any. */
     encoder_inference *inference;
-    arena memory; /**< Holds the history and the fingerprints. */
+    arena memory; /**< Holds the history, the fingerprints and the names. */
 } trained_encoder;
 
 /** Makes `inference` anew from the model as it is now. */

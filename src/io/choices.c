@@ -21,6 +21,8 @@ const char *const *choice_names(cakd_choice choice)
         [CAKD_CHOICE_PHASE] = {"other", "training", "encoding", "seeding", "kmeans", "assignment",
                                "shuffle", "trees", "choosing_k", "augmenting", "calibrating",
                                "routing", "exchange", "search", "answering"},
+        [CAKD_CHOICE_SCALE] = {"none", "standard", "minmax"},
+        [CAKD_CHOICE_WEIGHTS] = {"uniform", "distance"},
     };
     return names[choice];
 }

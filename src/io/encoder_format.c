@@ -1,17 +1,20 @@
 #include "encoder_format.h"
 
 #include "checksum.h"
+#include "column_names.h"
+#include "hdf5_attributes.h"
 
 #include <string.h>
 
-enum { HISTORY_COLUMNS = 3 };
+enum { HISTORY_COLUMNS = 3, VERSION_1_ATTRIBUTES = 20 };
 _Static_assert(sizeof(cakd_epoch) == HISTORY_COLUMNS * sizeof(double), "an epoch is a stored row");
 
-void encoder_bind_attributes(encoder_header *header)
+void encoder_bind_attributes(encoder_header *header, uint64_t version)
 {
     cakd_training *training = &header->training;
     cakd_train_options *options = &training->options;
     const attribute all[] = {
+        integer_attribute("encoder_checksum", &header->checksum),
         integer_attribute("encoder_height", &options->shape.height),
         integer_attribute("encoder_width", &options->shape.width),
         integer_attribute("encoder_channels", &options->shape.channels),
@@ -31,10 +34,12 @@ void encoder_bind_attributes(encoder_header *header)
         integer_attribute("encoder_parameter_count", &header->parameter_count),
         integer_attribute("encoder_fingerprint_count", &header->fingerprints.count),
         integer_attribute("encoder_first_row", &header->fingerprints.first_id),
-        integer_attribute("encoder_checksum", &header->checksum),
+        /* From version 2. */
+        integer_attribute("encoder_name_width", &header->name_width),
     };
     _Static_assert(LENGTH(all) == ENCODER_ATTRIBUTES, "every attribute is counted");
     memcpy(header->attributes, all, sizeof all);
+    header->attribute_count = version < 2 ? VERSION_1_ATTRIBUTES : ENCODER_ATTRIBUTES;
 }
 
 void encoder_lay_out(encoder_header *header)
@@ -51,13 +56,15 @@ void encoder_lay_out(encoder_header *header)
                              HISTORY_COLUMNS, NULL},
         [ENCODER_FINGERPRINTS] =
             column_layout(prints ? "/encoder_fingerprints" : NULL, ELEMENT_UINT64, prints),
+        [ENCODER_FEATURE_NAMES] =
+            labels_layout(FEATURE_NAMES_NAME, column_names_shape(inputs, header->name_width)),
     };
     memcpy(header->arrays, all, sizeof all);
 }
 
 uint64_t encoder_checksum(const encoder_header *header)
 {
-    return checksum_of(0, header->attributes, ENCODER_ATTRIBUTES - 1, header->arrays,
+    return checksum_of(0, header->attributes + 1, header->attribute_count - 1, header->arrays,
                        ENCODER_ARRAYS);
 }
 
@@ -68,9 +75,11 @@ void encoder_describe(const trained_encoder *encoder, cakd_file_kind within, enc
                                .classes = model->network.classes,
                                .network_bytes = strlen(model->network.notation),
                                .parameter_count = model->network.parameter_count};
-    if (within == CAKD_FILE_ENCODER)
+    if (within == CAKD_FILE_ENCODER) {
         header->fingerprints = encoder->fingerprints;
-    encoder_bind_attributes(header);
+        header->name_width = encoder->feature_names.width;
+    }
+    encoder_bind_attributes(header, FORMAT_VERSION);
     encoder_lay_out(header);
     header->arrays[ENCODER_NETWORK].contents = model->network.notation;
     header->arrays[ENCODER_OFFSETS].contents = model->offsets;
@@ -78,5 +87,7 @@ void encoder_describe(const trained_encoder *encoder, cakd_file_kind within, enc
     header->arrays[ENCODER_PARAMETERS].contents = model->parameters;
     header->arrays[ENCODER_HISTORY].contents = encoder->training.history;
     header->arrays[ENCODER_FINGERPRINTS].contents = header->fingerprints.values;
+    if (header->name_width > 0)
+        header->arrays[ENCODER_FEATURE_NAMES].contents = encoder->feature_names.values;
     header->checksum = encoder_checksum(header);
 }

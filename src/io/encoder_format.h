@@ -6,7 +6,7 @@
 #include "attribute.h"
 #include "encoder_trained.h"
 
-enum { ENCODER_ATTRIBUTES = 20 };
+enum { ENCODER_ATTRIBUTES = 21 };
 
 typedef enum {
     ENCODER_NETWORK,
@@ -15,6 +15,7 @@ typedef enum {
     ENCODER_PARAMETERS,
     ENCODER_HISTORY,
     ENCODER_FINGERPRINTS,
+    ENCODER_FEATURE_NAMES,
     ENCODER_ARRAYS
 } encoder_array;
 
@@ -25,13 +26,15 @@ typedef struct {
     size_t network_bytes;
     size_t parameter_count;
     fingerprint_list fingerprints;
+    size_t name_width;
     uint64_t checksum;
+    size_t attribute_count;
     attribute attributes[ENCODER_ATTRIBUTES];
     array_layout arrays[ENCODER_ARRAYS];
 } encoder_header;
 
-/** Fills in the attributes. The checksum comes last. */
-void encoder_bind_attributes(encoder_header *header);
+/** Fills in the attributes that a format version has. The checksum comes first. */
+void encoder_bind_attributes(encoder_header *header, uint64_t version);
 
 /** Fills in the arrays, without contents, from the sizes. */
 void encoder_lay_out(encoder_header *header);
@@ -39,7 +42,8 @@ void encoder_lay_out(encoder_header *header);
 /** The arrays must have their contents. */
 uint64_t encoder_checksum(const encoder_header *header);
 
-/** Fills in everything, borrowing from `encoder`. An index leaves the fingerprints out. */
+/** Fills in everything, borrowing from `encoder`. An index leaves the fingerprints and
+ *  the names out. */
 void encoder_describe(const trained_encoder *encoder, cakd_file_kind within,
                       encoder_header *header);
 

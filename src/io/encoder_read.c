@@ -1,5 +1,6 @@
 #include "encoder_read.h"
 
+#include "column_names.h"
 #include "encoder_format.h"
 #include "hdf5_attributes.h"
 
@@ -11,7 +12,8 @@ static const char *header_fault(const encoder_header *header, cakd_file_kind wit
     uint64_t fingerprints = within == CAKD_FILE_ENCODER ? training->rows : 0;
     bool sound = header->network_bytes >= 1 && header->network_bytes < NETWORK_MAX_TEXT &&
                  training->best_epoch >= 1 && training->best_epoch <= training->epochs &&
-                 training->rows >= 1 && header->fingerprints.count == fingerprints;
+                 training->rows >= 1 && header->fingerprints.count == fingerprints &&
+                 header->name_width <= (within == CAKD_FILE_ENCODER ? CAKD_MAX_LABEL_BYTES : 0);
     return sound ? NULL : "its encoder's sizes are out of range";
 }
 
@@ -55,8 +57,8 @@ bool encoder_read(stored_file *file, instruction_set isa, trained_encoder *encod
 {
     encoder_header header = {0};
     arena passing = {0};
-    encoder_bind_attributes(&header);
-    if (attributes_read(&file->scope, header.attributes, ENCODER_ATTRIBUTES) &&
+    encoder_bind_attributes(&header, file->version);
+    if (attributes_read(&file->scope, header.attributes, header.attribute_count) &&
         stored_refuse_if(file, header_fault(&header, file->kind)) &&
         read_arrays(file, &header, &passing, &encoder->memory) &&
         fill_model(file, &header, &encoder->model)) {
@@ -65,6 +67,9 @@ bool encoder_read(stored_file *file, instruction_set isa, trained_encoder *encod
         encoder->training.history = header.arrays[ENCODER_HISTORY].contents;
         encoder->fingerprints = header.fingerprints;
         encoder->fingerprints.values = header.arrays[ENCODER_FINGERPRINTS].contents;
+        encoder->feature_names =
+            column_names_shape(image_values(header.training.options.shape), header.name_width);
+        encoder->feature_names.values = header.arrays[ENCODER_FEATURE_NAMES].contents;
         *checksum = header.checksum;
         trained_prepare(encoder, isa, file->scope.error);
     }

@@ -8,7 +8,7 @@
 #include <cakd/types.h>
 
 /** Of every file that cakd writes. Files of each earlier version must still open. */
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
 
 bool attributes_write(hdf5_scope *scope, const attribute *attributes, size_t count);
 bool attributes_read(hdf5_scope *scope, const attribute *attributes, size_t count);

@@ -18,6 +18,25 @@ static bool labels_are_sound(cakd_labels labels)
                                             : labels.width == sizeof(int64_t));
 }
 
+static bool keys_are_sound(const index_header *header)
+{
+    cakd_labels one = header->keys;
+    one.count = one.kind != CAKD_LABELS_NONE;
+    return labels_are_sound(one) && header->first_key_id < CAKD_MAX_ROWS;
+}
+
+static bool transforms_are_sound(const index_header *header)
+{
+    transform_chain chain = header->transforms;
+    bool scales = chain & TRANSFORMS_SCALE;
+    bool offsets = chain & TRANSFORMS_OFFSET;
+    bool encodes = chain & TRANSFORMS_ENCODE;
+    if (offsets && (encodes || (!scales && (chain & TRANSFORMS_NORMALISE))))
+        return false;
+    return chain == transforms_for(&header->contents.options, encodes, offsets) &&
+           (!scales || header->scaler.type != CAKD_UINT8);
+}
+
 const char *header_fault(const index_header *header)
 {
     const directory *contents = &header->contents;
@@ -29,10 +48,11 @@ const char *header_fault(const index_header *header)
         return "its sizes are out of range";
     if (!labels_are_sound(header->labels) || !labels_are_sound(header->class_names))
         return "its labels are out of range";
+    if (!labels_are_sound(header->feature_names) || !keys_are_sound(header))
+        return "its column names or keys are out of range";
     if (options->k > CAKD_MAX_VOTERS || !(contents->border >= 0) ||
         (options->metric.kind == CAKD_LP && !(options->metric.p >= 1)) ||
-        header->transforms != transforms_for(options, header->transforms & TRANSFORMS_ENCODE,
-                                             header->transforms & TRANSFORMS_OFFSET))
+        !transforms_are_sound(header))
         return "its settings are out of range";
     return NULL;
 }
@@ -76,6 +96,10 @@ const char *directory_fault(const index_header *header)
         return "its clusters do not add up";
     if (!all_finite(centroids.values, centroids.type, centroids.count * centroids.dim))
         return "a centroid is not finite";
+    const double *by_column[] = {contents->offsets, header->scaler.centres, header->scaler.factors};
+    for (size_t i = 0; i < LENGTH(by_column); i++)
+        if (by_column[i] && !all_finite(by_column[i], CAKD_FLOAT64, contents->dim))
+            return "an offset or scale is not finite";
     return NULL;
 }
 

@@ -1,17 +1,34 @@
 #include "index_format.h"
 
 #include "checksum.h"
+#include "column_names.h"
 
 #include <string.h>
 #include <xxhash.h>
 
-void header_attributes(index_header *header, attribute attributes[HEADER_ATTRIBUTES])
+enum { VERSION_1_ATTRIBUTES = 31 };
+
+size_t header_attributes(index_header *header, attribute attributes[HEADER_ATTRIBUTES])
 {
-    static const char *const chains[] = {"none",   "normalise", "encode", "encode,normalise",
-                                         "offset", NULL};
+    static const char *const chains[] = {"none",
+                                         "normalise",
+                                         "encode",
+                                         "encode,normalise",
+                                         "offset",
+                                         "offset,normalise",
+                                         "offset,encode",
+                                         "offset,encode,normalise",
+                                         "scale",
+                                         "scale,normalise",
+                                         "encode,scale",
+                                         "encode,scale,normalise",
+                                         "offset,scale",
+                                         "offset,scale,normalise",
+                                         NULL};
     directory *contents = &header->contents;
     cakd_build_options *options = &contents->options;
     const attribute all[] = {
+        integer_attribute("checksum", &header->checksum),
         choice_attribute("method", &options->method, CAKD_CHOICE_METHOD),
         choice_attribute("metric", &options->metric.kind, CAKD_CHOICE_METRIC),
         real_attribute("metric_p", &options->metric.p),
@@ -42,16 +59,39 @@ void header_attributes(index_header *header, attribute attributes[HEADER_ATTRIBU
         integer_attribute("label_width", &header->labels.width),
         integer_attribute("class_name_count", &header->class_names.count),
         integer_attribute("class_name_width", &header->class_names.width),
-        integer_attribute("checksum", &header->checksum),
+        /* From version 2. Left at zero, each means what version 1 did. */
+        choice_attribute("scale", &options->scale, CAKD_CHOICE_SCALE),
+        choice_attribute("scaled_type", &header->scaler.type, CAKD_CHOICE_TYPE),
+        choice_attribute("weights", &options->weights, CAKD_CHOICE_WEIGHTS),
+        integer_attribute("feature_name_count", &header->feature_names.count),
+        integer_attribute("feature_name_width", &header->feature_names.width),
+        choice_attribute("key_kind", &header->keys.kind, CAKD_CHOICE_LABEL_KIND),
+        integer_attribute("key_width", &header->keys.width),
+        integer_attribute("first_key_id", &header->first_key_id),
+        integer_attribute("key_checksum", &header->key_checksum),
+        integer_attribute("clustered_rows", &contents->clustered_rows),
+        integer_attribute("tuned_rows", &contents->tuned_rows),
+        integer_attribute("grouped", &contents->grouped),
     };
     _Static_assert(LENGTH(all) == HEADER_ATTRIBUTES, "every attribute is counted");
     memcpy(attributes, all, sizeof all);
+    return header->version < 2 ? VERSION_1_ATTRIBUTES : HEADER_ATTRIBUTES;
 }
 
 transform_chain transforms_for(const cakd_build_options *options, bool encodes, bool offsets)
 {
     return (transform_chain)((offsets ? TRANSFORMS_OFFSET : 0) | (encodes ? TRANSFORMS_ENCODE : 0) |
+                             (options->scale != CAKD_SCALE_NONE ? TRANSFORMS_SCALE : 0) |
                              (options->metric.kind == CAKD_COSINE ? TRANSFORMS_NORMALISE : 0));
+}
+
+/* One number a column, if the chain has this link. */
+static array_layout link_layout(const index_header *header, transform_chain link, const char *name,
+                                const double *values)
+{
+    array_layout layout = column_layout(name, ELEMENT_FLOAT64, header->contents.dim);
+    layout.contents = values;
+    return header->transforms & link ? layout : (array_layout){0};
 }
 
 void index_layout(const index_header *header, array_layout arrays[INDEX_ARRAYS])
@@ -65,9 +105,12 @@ void index_layout(const index_header *header, array_layout arrays[INDEX_ARRAYS])
                        contents->dim, contents->centroids.values},
         [LABELS] = labels_layout("/labels", header->labels),
         [CLASS_NAMES] = labels_layout("/class_names", header->class_names),
-        [OFFSETS] = {header->transforms & TRANSFORMS_OFFSET ? "/offsets" : NULL, ELEMENT_FLOAT64,
-                     header->transforms & TRANSFORMS_OFFSET ? contents->dim : 0, 0,
-                     contents->offsets},
+        [OFFSETS] = link_layout(header, TRANSFORMS_OFFSET, "/offsets", contents->offsets),
+        [SCALE_CENTRES] =
+            link_layout(header, TRANSFORMS_SCALE, "/scale_centres", header->scaler.centres),
+        [SCALE_FACTORS] =
+            link_layout(header, TRANSFORMS_SCALE, "/scale_factors", header->scaler.factors),
+        [FEATURE_NAMES] = labels_layout(FEATURE_NAMES_NAME, header->feature_names),
         [CLUSTER_ROWS] = column_layout("/cluster_rows", ELEMENT_UINT64, clusters),
         [CLUSTER_FIRST_PIECE] = column_layout("/cluster_first_piece", ELEMENT_UINT64, clusters),
         [CLUSTER_PIECES] = column_layout("/cluster_pieces", ELEMENT_UINT64, clusters),
@@ -81,6 +124,8 @@ void index_layout(const index_header *header, array_layout arrays[INDEX_ARRAYS])
         [ROW_CLASSES] = column_layout("/row_classes", ELEMENT_UINT32, rows),
         [ROW_COPIES] = column_layout("/row_copies", ELEMENT_UINT8, rows),
         [PIECE_CHECKSUM] = column_layout("/piece_checksum", ELEMENT_UINT64, pieces),
+        [ROW_KEYS] = labels_layout("/row_keys", (cakd_labels){NULL, header->keys.kind,
+                                                              contents->rows, header->keys.width}),
     };
     memcpy(arrays, all, sizeof all);
 }
@@ -107,8 +152,8 @@ void *piece_array(const piece_rows *rows, index_array array)
 uint64_t directory_checksum(index_header *header, const array_layout *arrays)
 {
     attribute attributes[HEADER_ATTRIBUTES];
-    header_attributes(header, attributes);
-    return checksum_of(header->encoder_checksum, attributes, HEADER_ATTRIBUTES - 1, arrays,
+    size_t count = header_attributes(header, attributes);
+    return checksum_of(header->encoder_checksum, attributes + 1, count - 1, arrays,
                        DIRECTORY_ARRAYS);
 }
 

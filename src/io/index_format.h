@@ -4,15 +4,17 @@
 
 #include "array_layout.h"
 #include "attribute.h"
+#include "column_scaler.h"
 #include "index.h"
 
-/** The chain of input transforms, with one bit a link. Encoding comes first, and offsets go with
- * neither of the others. */
+/** The chain of input transforms, with one bit a link. Offsets or encoding come first, then
+ * scaling, then normalising. Offsets change angles, unless scaling follows. */
 typedef enum {
     TRANSFORMS_NONE = 0,
     TRANSFORMS_NORMALISE = 1,
     TRANSFORMS_ENCODE = 2,
-    TRANSFORMS_OFFSET = 4
+    TRANSFORMS_OFFSET = 4,
+    TRANSFORMS_SCALE = 8
 } transform_chain;
 
 /** The root attributes, from which every dataset's shape follows. */
@@ -23,14 +25,21 @@ typedef struct {
     uint64_t stored_rows;
     cakd_labels labels;
     cakd_labels class_names;
+    column_scaler scaler; /**< Borrowed. */
+    cakd_labels feature_names;
+    cakd_labels keys; /**< Only their kind and width. */
+    uint64_t first_key_id;
+    uint64_t key_checksum;
+    uint64_t version;
     uint64_t checksum;
     uint64_t encoder_checksum; /**< Among the encoder's own attributes; 0 without an encoder. */
 } index_header;
 
-enum { HEADER_ATTRIBUTES = 31 };
+enum { HEADER_ATTRIBUTES = 43 };
 
-/** Binds the attributes to `header`. The checksum comes last. */
-void header_attributes(index_header *header, attribute attributes[HEADER_ATTRIBUTES]);
+/** Binds the attributes to `header`, and returns how many of them its version has. The checksum
+ *  comes first. */
+size_t header_attributes(index_header *header, attribute attributes[HEADER_ATTRIBUTES]);
 
 transform_chain transforms_for(const cakd_build_options *options, bool encodes, bool offsets);
 
@@ -40,6 +49,9 @@ typedef enum {
     LABELS,
     CLASS_NAMES,
     OFFSETS,
+    SCALE_CENTRES,
+    SCALE_FACTORS,
+    FEATURE_NAMES,
     CLUSTER_ROWS,
     CLUSTER_FIRST_PIECE,
     CLUSTER_PIECES,
@@ -55,6 +67,8 @@ typedef enum {
     ROW_CLASSES,
     ROW_COPIES,
     PIECE_CHECKSUM,
+    /* By id. */
+    ROW_KEYS,
     INDEX_ARRAYS
 } index_array;
 

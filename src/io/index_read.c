@@ -21,13 +21,14 @@ static bool read_header(index_reader *reader)
 {
     index_header *header = &reader->header;
     attribute attributes[HEADER_ATTRIBUTES];
-    header_attributes(header, attributes);
-    if (!attributes_read(&reader->file.scope, attributes, HEADER_ATTRIBUTES))
+    header->version = reader->file.version;
+    if (!attributes_read(&reader->file.scope, attributes, header_attributes(header, attributes)))
         return false;
     header->contents.options.tree.shrink = header->tree;
     header->contents.centroids.dim = header->contents.dim;
     header->contents.class_count = header->labels.count;
     header->class_names.kind = header->class_names.count ? CAKD_LABELS_TEXT : CAKD_LABELS_NONE;
+    header->feature_names.kind = header->feature_names.count ? CAKD_LABELS_TEXT : CAKD_LABELS_NONE;
     return stored_refuse_if(&reader->file, header_fault(header));
 }
 
@@ -46,7 +47,7 @@ static void *read_whole(index_reader *reader, index_array which, arena *memory)
     return stored_read_array(&reader->file, &reader->layout[which], memory);
 }
 
-static bool read_directory(index_reader *reader)
+static bool read_directory(index_reader *reader, column_scaler *scaler)
 {
     cakd_error *error = reader->file.scope.error;
     index_header *header = &reader->header;
@@ -62,6 +63,13 @@ static bool read_directory(index_reader *reader)
     contents->centroids.values = read_whole(reader, CENTROIDS, &contents->memory);
     if (header->transforms & TRANSFORMS_OFFSET)
         contents->offsets = read_whole(reader, OFFSETS, &contents->memory);
+    if (header->transforms & TRANSFORMS_SCALE) {
+        scaler->centres = read_whole(reader, SCALE_CENTRES, &scaler->memory);
+        scaler->factors = read_whole(reader, SCALE_FACTORS, &scaler->memory);
+        scaler->type = header->scaler.type;
+        header->scaler = *scaler;
+    }
+    header->feature_names.values = read_whole(reader, FEATURE_NAMES, &reader->memory);
     header->labels.values = read_whole(reader, LABELS, &reader->memory);
     header->class_names.values = read_whole(reader, CLASS_NAMES, &reader->memory);
     reader->piece_checksums = read_whole(reader, PIECE_CHECKSUM, &reader->memory);
@@ -106,6 +114,34 @@ static bool fill_dictionary(const index_reader *reader, label_dictionary *dictio
            stored_refuse_if(&reader->file, "a label appears twice");
 }
 
+static bool keep_feature_names(index_reader *reader, const trained_encoder *encoder,
+                               label_list *kept)
+{
+    cakd_labels names = reader->header.feature_names;
+    size_t columns = encoder->inference ? image_values(encoder->model.network.input)
+                                        : reader->header.contents.dim;
+    if (names.count > 0 && names.count != columns)
+        return stored_refuse_if(&reader->file, "its column names do not fit its rows");
+    return names.count == 0 || label_list_append(kept, names, reader->file.scope.error);
+}
+
+static bool read_own_keys(const team *ranks, index_reader *reader, row_keys *keys)
+{
+    hdf5_scope *scope = &reader->file.scope;
+    const array_layout *layout = &reader->layout[ROW_KEYS];
+    hdf5_array array;
+    if (!layout->name || !stored_open_array(&reader->file, layout, &array))
+        return ok(scope->error);
+    keys->first_id = reader->header.first_key_id;
+    keys->total = layout->rows;
+    uint64_t first = share_start(keys->total, ranks->size, ranks->rank);
+    size_t count = share_start(keys->total, ranks->size, ranks->rank + 1) - first;
+    cakd_labels shape = reader->header.keys;
+    void *values = label_list_reset(&keys->own, shape.kind, count, shape.width, scope->error);
+    return values && array_read(scope, &array, 0, first, count,
+                                element_hdf5_type(scope, layout->element, shape.width), values);
+}
+
 static bool read_piece(void *source, size_t piece, const piece_rows *rows, cakd_error *error)
 {
     index_reader *reader = source;
@@ -123,15 +159,20 @@ static bool read_piece(void *source, size_t piece, const piece_rows *rows, cakd_
 }
 
 bool index_file_read(const team *ranks, const char *path, knn_index **index,
-                     label_dictionary *dictionary, trained_encoder *encoder, cakd_error *error)
+                     label_dictionary *dictionary, index_extras *extras, trained_encoder *encoder,
+                     cakd_error *error)
 {
     index_reader reader = {0};
     if (stored_open(&reader.file, path, CAKD_FILE_INDEX, error) && read_header(&reader) &&
-        read_encoder(&reader, ranks->isa, encoder) && read_directory(&reader) &&
-        locate_pieces(&reader))
+        read_encoder(&reader, ranks->isa, encoder) && read_directory(&reader, &extras->scaler) &&
+        locate_pieces(&reader) && keep_feature_names(&reader, encoder, &extras->feature_names) &&
+        read_own_keys(ranks, &reader, &extras->keys))
         fill_dictionary(&reader, dictionary);
     /* The index takes this copy over, while the reader still needs the sizes. */
     directory contents = reader.header.contents;
+    if (team_agree(ranks, error) &&
+        row_keys_checksum(ranks, &extras->keys) != reader.header.key_checksum)
+        stored_refuse_if(&reader.file, "its keys fail their checksum");
     if (team_agree(ranks, error))
         index_open(ranks, &contents, read_piece, &reader, index, error);
     arena_free(&contents.memory);

@@ -1,6 +1,7 @@
 #include "index_file.h"
 
 #include "encoder_format.h"
+#include "hdf5_attributes.h"
 #include "index_format.h"
 #include "rows.h"
 
@@ -26,14 +27,19 @@ static bool piece_rows_take(arena *memory, const knn_index *index, piece_rows *r
 }
 
 static index_header header_of(const directory *contents, const label_dictionary *dictionary,
-                              bool encodes)
+                              const index_extras *extras, bool encodes)
 {
     index_header header = {
         .contents = *contents,
         .tree = contents->options.tree.shrink,
         .transforms = transforms_for(&contents->options, encodes, contents->offsets != NULL),
         .labels = dictionary->labels.view,
-        .class_names = dictionary->names.view};
+        .class_names = dictionary->names.view,
+        .scaler = extras->scaler,
+        .feature_names = extras->feature_names.view,
+        .keys = extras->keys.own.view,
+        .first_key_id = extras->keys.first_id,
+        .version = FORMAT_VERSION};
     for (size_t piece = 0; piece < contents->piece_count; piece++)
         header.stored_rows += contents->pieces[piece].rows;
     return header;
@@ -72,10 +78,11 @@ static void write_own_pieces(const knn_index *index, const index_header *header,
 }
 
 bool index_file_write(const team *ranks, const knn_index *index, const label_dictionary *dictionary,
-                      const trained_encoder *encoder, const char *path, output_file *output,
-                      cakd_error *error)
+                      const index_extras *extras, const trained_encoder *encoder, const char *path,
+                      output_file *output, cakd_error *error)
 {
-    index_header header = header_of(index_directory(index), dictionary, encoder != NULL);
+    index_header header = header_of(index_directory(index), dictionary, extras, encoder != NULL);
+    header.key_checksum = row_keys_checksum(ranks, &extras->keys);
     attribute attributes[HEADER_ATTRIBUTES + ENCODER_ATTRIBUTES];
     header_attributes(&header, attributes);
     array_layout arrays[INDEX_ARRAYS + ENCODER_ARRAYS];
@@ -98,6 +105,9 @@ bool index_file_write(const team *ranks, const knn_index *index, const label_dic
         header.checksum = directory_checksum(&header, arrays);
     if (output_create(ranks, path, &layout, output, error)) {
         write_own_pieces(index, &header, arrays, &rows, output, error);
+        cakd_labels keys = extras->keys.own.view;
+        output_write(output, ROW_KEYS, share_start(extras->keys.total, ranks->size, ranks->rank),
+                     keys.count, keys.values, error);
         output_finish(ranks, output, error);
     }
     arena_free(&memory);

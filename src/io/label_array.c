@@ -1,5 +1,6 @@
 #include "label_array.h"
 
+#include "column_names.h"
 #include "storage_check.h"
 
 #include <inttypes.h>
@@ -110,13 +111,23 @@ bool label_array_read(hdf5_scope *scope, const label_array *labels, uint64_t fir
     return array_read(scope, array, labels->axis, first, count, type, values);
 }
 
-bool class_names_read(hdf5_scope *scope, label_list *names)
+static bool read_names(hdf5_scope *scope, const char *name, size_t least, size_t most,
+                       label_list *names)
 {
-    static const char name[] = "/class_names";
     label_array stored;
     if (!array_exists(scope, name) || !label_array_open(scope, name, &stored) ||
         !storage_check(scope, &stored.array) || stored.kind != CAKD_LABELS_TEXT ||
-        stored.count > CAKD_MAX_CLASSES)
+        stored.count < least || stored.count > most)
         return ok(scope->error);
     return label_array_read(scope, &stored, 0, stored.count, names);
+}
+
+bool class_names_read(hdf5_scope *scope, label_list *names)
+{
+    return read_names(scope, "/class_names", 0, CAKD_MAX_CLASSES, names);
+}
+
+bool feature_names_read(hdf5_scope *scope, size_t dim, label_list *names)
+{
+    return read_names(scope, FEATURE_NAMES_NAME, dim, dim, names);
 }

@@ -41,6 +41,22 @@ bool label_fits_either_sign(cakd_labels labels, size_t position)
     return label_key(labels, position) <= INT64_MAX;
 }
 
+bool labels_fit_kind(cakd_labels labels, cakd_label_kind kind)
+{
+    bool integers = labels.kind != CAKD_LABELS_TEXT && kind != CAKD_LABELS_TEXT;
+    for (size_t i = 0; labels.kind != kind && i < labels.count; i++)
+        if (!integers || !label_fits_either_sign(labels, i))
+            return false;
+    return true;
+}
+
+void labels_copy(cakd_labels labels, size_t width, void *to)
+{
+    for (size_t i = 0; i < labels.count; i++)
+        memcpy(memset((char *)to + i * width, 0, width), label_at(labels, i),
+               label_length(labels, i));
+}
+
 void labels_of_classes(cakd_labels known, const uint32_t *classes, size_t count, void *labels)
 {
     for (size_t i = 0; i < count; i++)
@@ -83,11 +99,37 @@ static bool widen(label_list *list, size_t width, cakd_error *error)
     char *values = label_list_reset(&wider, list->view.kind, list->view.count, width, error);
     if (!values)
         return false;
-    for (size_t i = 0; i < list->view.count; i++)
-        memcpy(values + i * width, label_at(list->view, i), list->view.width);
+    labels_copy(list->view, width, values);
     label_list_free(list);
     *list = wider;
     return true;
+}
+
+bool label_list_append(label_list *list, cakd_labels more, cakd_error *error)
+{
+    cakd_labels *all = &list->view;
+    if (all->count == 0)
+        all->kind = more.kind;
+    if (!widen(list, more.width, error) ||
+        !buffer_reserve(&list->room, all->count + more.count, all->width, error))
+        return false;
+    all->values = list->room.data;
+    labels_copy(more, all->width, (char *)list->room.data + all->count * all->width);
+    all->count += more.count;
+    return true;
+}
+
+bool label_list_share(const team *ranks, label_list *list, cakd_error *error)
+{
+    if (!team_agree(ranks, error))
+        return false;
+    cakd_labels shape = list->view;
+    team_broadcast(ranks, 0, &shape, sizeof shape);
+    if (ranks->rank != 0)
+        label_list_reset(list, shape.kind, shape.count, shape.width, error);
+    if (team_agree(ranks, error))
+        team_broadcast(ranks, 0, list->room.data, shape.count * shape.width);
+    return ok(error);
 }
 
 static bool append(label_list *list, cakd_labels labels, size_t position, cakd_error *error)
@@ -95,13 +137,8 @@ static bool append(label_list *list, cakd_labels labels, size_t position, cakd_e
     if (list->view.count == CAKD_MAX_CLASSES)
         return FAIL(error, "the labels take more than %zu values, the limit on classes",
                     CAKD_MAX_CLASSES);
-    char *values = buffer_reserve(&list->room, list->view.count + 1, list->view.width, error);
-    if (!values)
-        return false;
-    list->view.values = values;
-    char *added = memset(values + list->view.count++ * list->view.width, 0, list->view.width);
-    memcpy(added, label_at(labels, position), label_length(labels, position));
-    return true;
+    cakd_labels one = {label_at(labels, position), labels.kind, 1, labels.width};
+    return label_list_append(list, one, error);
 }
 
 bool dictionary_add(label_dictionary *dictionary, cakd_labels labels, uint32_t *classes,

@@ -15,6 +15,15 @@ void *label_list_reset(label_list *list, cakd_label_kind kind, size_t count, siz
                        cakd_error *error);
 void label_list_free(label_list *list);
 
+/** Adds `more` at the end, widening the list's text if need be. An empty list takes their kind. */
+bool label_list_append(label_list *list, cakd_labels more, cakd_error *error);
+
+/** Collective. Gives every rank the list of rank 0. Agrees on `error` first. */
+bool label_list_share(const team *ranks, label_list *list, cakd_error *error);
+
+/** Copies labels into places of `width` bytes, at least their own, padding text with NUL. */
+void labels_copy(cakd_labels labels, size_t width, void *to);
+
 static inline const char *label_at(cakd_labels labels, size_t position)
 {
     return (const char *)labels.values + position * labels.width;
@@ -22,6 +31,9 @@ static inline const char *label_at(cakd_labels labels, size_t position)
 
 /** Whether integer label `position` has the same value as an int64 and as a uint64. */
 bool label_fits_either_sign(cakd_labels labels, size_t position);
+
+/** Whether all of them would mean the same as labels of another kind. */
+bool labels_fit_kind(cakd_labels labels, cakd_label_kind kind);
 
 /** An integer itself, or a hash of text that ignores its padding. */
 uint64_t label_key(cakd_labels labels, size_t position);

@@ -20,6 +20,11 @@ const char *source_labels_name(const source *input)
     return input->files.labels ? input->files.labels : "/labels";
 }
 
+const char *source_keys_name(const source *input)
+{
+    return input->files.keys ? input->files.keys : KEYS_NAME;
+}
+
 static bool is_integer(cakd_label_kind kind)
 {
     return kind == CAKD_LABELS_INT64 || kind == CAKD_LABELS_UINT64;
@@ -57,7 +62,11 @@ static bool join_part(source *input, size_t part, cakd_error *error)
     whole->marked |= next->marked;
     whole->repeat_share = max_real(whole->repeat_share, next->repeat_share);
     whole->true_neighbors = min_size(whole->true_neighbors, next->true_neighbors);
-    return join_kinds(input, part, "labels", next->labels, &whole->labels, error) &&
+    /* Keys that nobody asked for are no reason to refuse. */
+    if (!join_kinds(input, part, "ids", next->keys, &whole->keys,
+                    input->files.keys ? error : &(cakd_error){0}))
+        whole->keys = CAKD_LABELS_NONE;
+    return ok(error) && join_kinds(input, part, "labels", next->labels, &whole->labels, error) &&
            join_kinds(input, part, "groups", next->groups, &whole->groups, error);
 }
 
@@ -91,6 +100,8 @@ bool source_open(const team *ranks, const cakd_files *files, source_role role, s
     team_broadcast(ranks, 0, opened->parts, files->path_count * sizeof *opened->parts);
 
     opened->whole = opened->parts[0];
+    if (!source_learn_columns(ranks, opened, error))
+        return false;
     for (size_t part = 1; part < files->path_count; part++)
         if (!join_part(opened, part, error))
             return false;
@@ -101,6 +112,7 @@ void source_close(source *input)
 {
     free(input->parts);
     input->parts = NULL;
+    label_list_free(&input->own_names);
 }
 
 source_run source_run_at(const source *input, uint64_t row, size_t count)

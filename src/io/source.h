@@ -1,9 +1,11 @@
 /** Data files, read as one. Ranks read on their own, through HDF5's plain driver, so no rank can
- *  strand another. Only source_open is collective. */
+ *  strand another. Only opening and matching columns are collective. */
 #ifndef CAKD_SOURCE_H
 #define CAKD_SOURCE_H
 
-#include "labels.h"
+#include "column_names.h"
+
+#define KEYS_NAME "/ids"
 
 /** Decides which half of an ann-benchmarks file is read. */
 typedef enum { SOURCE_TRAINING, SOURCE_QUERIES } source_role;
@@ -21,6 +23,8 @@ typedef struct {
     size_t true_neighbors;   /**< How many true distances each query comes with. */
     bool marked;             /**< These are codes, with marks on their encoder's training rows. */
     double repeat_share;     /**< That goes with the marks. */
+    cakd_label_kind keys;
+    uint64_t names_hash; /**< Of the columns' names; 0 without any. */
 } source_shape;
 
 typedef struct {
@@ -32,11 +36,19 @@ typedef struct {
     uint64_t count;
     /** If not NULL, rows are read as float64, less these. One for each column; borrowed. */
     const double *offsets;
+    /** Files that name their columns are read in this order. Borrowed, or `own_names`. */
+    named_columns columns;
+    label_list own_names; /**< Those of the first file that has any. */
 } source;
 
 /** Checks that the files fit together. The strings in `files` must outlive the source. */
 bool source_open(const team *ranks, const cakd_files *files, source_role role, source *opened,
                  cakd_error *error);
+
+/** Collective. Has rows read with their columns in the wanted order, unless that has no names.
+ *  Refuses a file with other names. `input` may be a copy of the struct that was opened. */
+bool source_match_columns(const team *ranks, source *input, named_columns wanted,
+                          cakd_error *error);
 
 /** Accepts a zeroed source. */
 void source_close(source *input);
@@ -54,6 +66,7 @@ source_run source_run_at(const source *input, uint64_t row, size_t count);
 /** The dataset that a file's rows come from. */
 const char *source_features_name(const source *input, const source_shape *part);
 const char *source_labels_name(const source *input);
+const char *source_keys_name(const source *input);
 
 /** Reads rows as `whole.type`. In all of these, `first` counts through the whole. */
 bool source_read_rows(const source *input, uint64_t first, size_t count, void *values,
@@ -73,6 +86,10 @@ bool source_find_classes(const source *input, uint64_t first, size_t count,
 
 bool source_read_groups(const source *input, uint64_t first, size_t count, uint64_t *groups,
                         cakd_error *error);
+
+/** Appends the rows' keys to `keys`. */
+bool source_read_keys(const source *input, uint64_t first, size_t count, label_list *keys,
+                      cakd_error *error);
 
 /** Reads each row's row_mark. Leaves `marks` alone for the rows of a file without any. */
 bool source_read_marks(const source *input, uint64_t first, size_t count, uint8_t *marks,

@@ -77,6 +77,38 @@ static bool inspect_labels(hdf5_scope *scope, const source *input, const hdf5_ar
                 scope->path, name, labels.count, features->name, rows, advice);
 }
 
+/* What a file has under the usual name may be something else, and is then passed over. */
+static cakd_label_kind kind_of_usual_keys(hdf5_scope *scope, uint64_t rows)
+{
+    cakd_error *callers = scope->error;
+    cakd_error ignored = {0};
+    scope->error = &ignored;
+    label_array keys;
+    bool fit = label_array_open(scope, KEYS_NAME, &keys) && storage_check(scope, &keys.array) &&
+               keys.count == rows && H5Tget_class(keys.array.type) != H5T_FLOAT &&
+               H5Tget_size(keys.array.type) <= CAKD_MAX_LABEL_BYTES;
+    scope->error = callers;
+    return fit ? keys.kind : CAKD_LABELS_NONE;
+}
+
+static void inspect_keys(hdf5_scope *scope, const source *input, const hdf5_array *features,
+                         source_shape *shape)
+{
+    if (input->files.keys)
+        inspect_labels(scope, input, features, input->files.keys, &shape->keys);
+    else if (array_exists(scope, KEYS_NAME))
+        shape->keys = kind_of_usual_keys(scope, shape->rows);
+}
+
+static bool inspect_names(hdf5_scope *scope, source_shape *shape)
+{
+    label_list names = {0};
+    if (feature_names_read(scope, shape->dim, &names))
+        shape->names_hash = column_names_hash(names.view);
+    label_list_free(&names);
+    return ok(scope->error);
+}
+
 static bool inspect_benchmark(hdf5_scope *scope, const source *input, source_shape *shape)
 {
     char metric[64] = "euclidean";
@@ -130,11 +162,13 @@ static bool inspect(hdf5_scope *scope, const source *input, source_shape *shape)
         inspect_labels(scope, input, &features, labels, &shape->labels);
     if (files->groups)
         inspect_labels(scope, input, &features, files->groups, &shape->groups);
+    if (!files->ignore_keys)
+        inspect_keys(scope, input, &features, shape);
     if (input->role == SOURCE_TRAINING && array_exists(scope, MARKS_NAME))
         inspect_marks(scope, input, &features, shape);
     if (shape->benchmark)
         inspect_benchmark(scope, input, shape);
-    return check_limits(scope, &features, shape);
+    return check_limits(scope, &features, shape) && inspect_names(scope, shape);
 }
 
 bool source_inspect(const source *input, const char *path, source_shape *shape, cakd_error *error)

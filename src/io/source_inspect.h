@@ -9,6 +9,13 @@
 
 bool source_inspect(const source *input, const char *path, source_shape *shape, cakd_error *error);
 
+/** Collective. Makes the order of the first file that names its columns that of all. */
+bool source_learn_columns(const team *ranks, source *input, cakd_error *error);
+
+/** Where each of the source's columns is in one file, to be given to free(). NULL if they are in
+ *  order there, or on failure. */
+uint32_t *source_column_places(const source *input, size_t part, cakd_error *error);
+
 /** The axis of `features` that rows run along. */
 static inline int source_row_axis(const source *input, const hdf5_array *features)
 {

@@ -47,17 +47,48 @@ static void transpose(cakd_rows rows, char *to)
 
 /* long double holds any 64-bit integer, so nothing is rounded before the offset is gone. */
 static bool read_less_offsets(hdf5_scope *scope, const hdf5_array *features, int axis,
-                              source_run run, const source *input, double *values)
+                              source_run run, const source *input, const uint32_t *places,
+                              double *values)
 {
     size_t dim = input->whole.dim;
     long double *exact = allocate(run.count * dim, sizeof *exact, scope->error);
     if (exact && array_read(scope, features, axis, run.first, run.count, H5T_NATIVE_LDOUBLE, exact))
         for (size_t row = 0; row < run.count; row++)
-            for (size_t column = 0; column < dim; column++)
+            for (size_t column = 0; column < dim; column++) {
+                size_t place = places ? places[column] : column;
                 values[row * dim + column] =
-                    (double)(exact[axis == 0 ? row * dim + column : column * run.count + row] -
+                    (double)(exact[axis == 0 ? row * dim + place : place * run.count + row] -
                              input->offsets[column]);
+            }
     free(exact);
+    return ok(scope->error);
+}
+
+static bool reorder(char *values, cakd_rows shape, const uint32_t *places, cakd_error *error)
+{
+    size_t size = type_size(shape.type);
+    char *stored = allocate(shape.dim, size, error);
+    for (size_t row = 0; stored && row < shape.count; row++) {
+        memcpy(stored, values, row_bytes(shape));
+        for (size_t column = 0; column < shape.dim; column++, values += size)
+            memcpy(values, stored + places[column] * size, size);
+    }
+    free(stored);
+    return ok(error);
+}
+
+static bool read_as_stored(hdf5_scope *scope, const hdf5_array *features, int axis, source_run run,
+                           cakd_rows rows, char *values)
+{
+    hid_t type = element_hdf5_type(scope, (element_type)rows.type, 0);
+    if (axis == 0)
+        return array_read(scope, features, axis, run.first, run.count, type, values);
+
+    void *columns = allocate(run.count, row_bytes(rows), scope->error);
+    rows.values = columns;
+    if (columns && array_read(scope, features, axis, run.first, run.count, type, columns))
+        transpose(rows, values);
+    free(columns);
     return ok(scope->error);
 }
 
@@ -71,19 +102,14 @@ static bool read_features(hdf5_scope *scope, const source *input, source_run run
     int axis = source_row_axis(input, &features);
     if (array_values_across(&features, axis) != rows.dim)
         return FAIL(scope->error, "%s: the file changed while it was being read", scope->path);
-    if (input->offsets)
-        return read_less_offsets(scope, &features, axis, run, input,
-                                 (double *)target + done * rows.dim);
-    hid_t type = element_hdf5_type(scope, (element_type)rows.type, 0);
+    uint32_t *places = source_column_places(input, run.part, scope->error);
     char *values = (char *)target + done * row_bytes(rows);
-    if (axis == 0)
-        return array_read(scope, &features, axis, run.first, run.count, type, values);
-
-    void *columns = allocate(run.count, row_bytes(rows), scope->error);
-    rows.values = columns;
-    if (columns && array_read(scope, &features, axis, run.first, run.count, type, columns))
-        transpose(rows, values);
-    free(columns);
+    if (input->offsets)
+        read_less_offsets(scope, &features, axis, run, input, places,
+                          (double *)target + done * rows.dim);
+    else if (read_as_stored(scope, &features, axis, run, rows, values) && places)
+        reorder(values, rows, places, scope->error);
+    free(places);
     return ok(scope->error);
 }
 
@@ -113,13 +139,14 @@ const double *source_choose_offsets(const source *input, arena *memory, cakd_err
     return needed ? rows : NULL;
 }
 
-/* Exactly one of `growing`, `fixed` and `groups` is set. */
+/* Exactly one of `growing`, `fixed`, `kept` and `groups` is set. */
 typedef struct {
     const char *name;
     cakd_label_kind kind;
     label_dictionary *growing;
     const label_dictionary *fixed;
     uint32_t *classes;
+    label_list *kept;
     uint64_t *groups;
 } label_target;
 
@@ -142,6 +169,8 @@ static void store_labels(const label_target *target, cakd_labels labels, size_t 
         dictionary_add(target->growing, labels, target->classes + at, error);
     else if (target->fixed)
         dictionary_find(target->fixed, labels, target->classes + at);
+    else if (target->kept)
+        label_list_append(target->kept, labels, error);
     else
         for (size_t i = 0; i < labels.count; i++)
             target->groups[at + i] = label_key(labels, i);
@@ -184,6 +213,13 @@ bool source_read_groups(const source *input, uint64_t first, size_t count, uint6
                         cakd_error *error)
 {
     label_target target = {input->files.groups, input->whole.groups, .groups = groups};
+    return read_runs(input, first, count, read_labels, &target, error);
+}
+
+bool source_read_keys(const source *input, uint64_t first, size_t count, label_list *keys,
+                      cakd_error *error)
+{
+    label_target target = {source_keys_name(input), input->whole.keys, .kept = keys};
     return read_runs(input, first, count, read_labels, &target, error);
 }
 

@@ -12,8 +12,8 @@ bool stored_open(stored_file *file, const char *path, cakd_file_kind kind, cakd_
 {
     file->kind = kind;
     cakd_file_kind found = CAKD_FILE_DATA;
-    uint64_t version = 0;
-    if (!scope_open(&file->scope, path, error) || !file_mark_read(&file->scope, &found, &version))
+    if (!scope_open(&file->scope, path, error) ||
+        !file_mark_read(&file->scope, &found, &file->version))
         return false;
     const char *article = found == CAKD_FILE_INDEX || found == CAKD_FILE_ENCODER ? "an" : "a";
     return found == kind ||

@@ -8,6 +8,7 @@
 typedef struct {
     hdf5_scope scope;
     cakd_file_kind kind; /**< An index or an encoder. */
+    uint64_t version;
 } stored_file;
 
 /** Refuses a file of another kind. scope_end must follow, even after failure. */

@@ -6,7 +6,6 @@
 #include "rows.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 /* A multiple of the rows that inference takes in one pass. */
 enum { ROWS_BETWEEN_REPORTS = 960 };
@@ -45,23 +44,12 @@ bool encode_rows(const team *ranks, const trained_encoder *encoder, cakd_metric 
     return team_agree(ranks, error);
 }
 
-static const void *copy_column(arena *memory, const void *column, size_t count, size_t size,
-                               cakd_error *error)
-{
-    void *copy = column ? arena_take(memory, count, size, error) : NULL;
-    return copy ? memcpy(copy, column, count * size) : NULL;
-}
-
 bool encode_dataset(const team *ranks, const trained_encoder *encoder, cakd_metric metric,
                     dataset *data, cakd_error *error)
 {
-    size_t count = data->rows.count;
-    dataset coded = {.rows = codes_view(encoder, NULL, count), .class_count = data->class_count};
-    float *codes = arena_take(&coded.memory, count, row_bytes(coded.rows), error);
-    coded.rows.values = codes;
-    coded.ids = copy_column(&coded.memory, data->ids, count, sizeof *data->ids, error);
-    coded.classes = copy_column(&coded.memory, data->classes, count, sizeof *data->classes, error);
-    coded.groups = copy_column(&coded.memory, data->groups, count, sizeof *data->groups, error);
+    dataset coded;
+    float *codes =
+        dataset_alike(data, CAKD_FLOAT32, encoder->model.network.code_size, &coded, error);
     row_check found = run_encoder(ranks, encoder, metric, data->rows, codes, error);
     if (found.fault != VALUE_FINE)
         refuse_code(found.fault, data->ids[found.row], error);

@@ -37,7 +37,7 @@ static char *read_version_1(size_t *size)
     return get_bytes(VERSION_1, size);
 }
 
-TEST(a_version_1_file_opens_and_is_saved_unchanged)
+TEST(a_version_1_file_opens_and_is_saved_whole)
 {
     free(read_version_1(NULL));
     cakd_index *index = NULL;
@@ -46,13 +46,10 @@ TEST(a_version_1_file_opens_and_is_saved_unchanged)
     assert_succeeded(cakd_index_save(index, "again.cakd", NULL, &outcome));
     cakd_index_free(index);
 
-    /* The checksums cover everything, whichever HDF5 laid the file out. */
-    enum { PIECES = 8 };
-    uint64_t before[PIECES];
-    uint64_t after[PIECES];
-    get_array(VERSION_1, "/piece_checksum", H5T_NATIVE_UINT64, PIECES, before);
-    get_array("again.cakd", "/piece_checksum", H5T_NATIVE_UINT64, PIECES, after);
-    assert_memory_equal(after, before, sizeof before);
+    answers before;
+    answers after;
+    assert_true(ask(VERSION_1, &before) && ask("again.cakd", &after));
+    assert_memory_equal(&after, &before, sizeof before);
 }
 
 TEST(a_flipped_byte_is_refused_or_changes_no_answer)
@@ -93,7 +90,7 @@ TEST(a_truncated_file_is_refused)
 TEST(an_edited_header_is_refused)
 {
     const header_edit cases[] = {
-        {"format_version", 7, "version is 7, and this cakd reads up to version 1"},
+        {"format_version", 7, "version is 7, and this cakd reads up to version 2"},
         {"seed", 1, "fails its checksum"},
         {"dim", (uint64_t)1 << 60, "sizes are out of range"},
         {"stored_row_count", (uint64_t)1 << 39, "wrong shape"}};
@@ -134,7 +131,7 @@ TEST(every_setting_survives_saving)
 int test_main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_version_1_file_opens_and_is_saved_unchanged),
+        cmocka_unit_test(a_version_1_file_opens_and_is_saved_whole),
         cmocka_unit_test(a_flipped_byte_is_refused_or_changes_no_answer),
         cmocka_unit_test(a_truncated_file_is_refused),
         cmocka_unit_test(an_edited_header_is_refused),

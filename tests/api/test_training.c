@@ -98,9 +98,10 @@ static cakd_encoder *train_rows(cakd_rows rows, const int64_t *labels, const uin
                                 cakd_train_options options)
 {
     rank_share own = own_share(rows.count);
-    cakd_arrays arrays = {own_part(rows),
-                          {labels + own.first, CAKD_LABELS_INT64, own.count, sizeof *labels},
-                          groups ? groups + own.first : NULL};
+    cakd_arrays arrays = {
+        .rows = own_part(rows),
+        .labels = {labels + own.first, CAKD_LABELS_INT64, own.count, sizeof *labels},
+        .groups = groups ? groups + own.first : NULL};
     cakd_data *data = NULL;
     cakd_encoder *encoder = NULL;
     if (cakd_data_wrap(context, &arrays, &data, &outcome) == CAKD_OK)
