@@ -1,5 +1,6 @@
 #include "assembly.h"
 
+#include "meter.h"
 #include "method.h"
 #include "shuffle.h"
 #include "threads.h"
@@ -141,6 +142,7 @@ bool assemble_index(const team *ranks, dataset *data, const blueprint *design, k
     arrivals received = {0};
     cluster_places places;
     *built = NULL;
+    meter_stage(ranks, CAKD_PHASE_SHUFFLE);
     if (count_places(ranks, clusters->homes, data->rows.count, design->copies, design->copy_count,
                      clusters->centroids.count, &places, &received.memory, error) &&
         directory_start(data, design->options, clusters, &contents, error) &&
@@ -150,9 +152,12 @@ bool assemble_index(const team *ranks, dataset *data, const blueprint *design, k
                    shuffle_rows(*built, data, design, places, &received, error);
     if (!design->keep_data)
         dataset_free(data);
+    meter_stage(ranks, CAKD_PHASE_TREES);
     if (shipped)
         plant_pieces(*built, &received, error);
     arena_free(&contents.memory);
     arena_free(&received.memory);
-    return team_agree(ranks, error) && index_finish(*built, error);
+    bool finished = team_agree(ranks, error) && index_finish(*built, error);
+    meter_stage(ranks, CAKD_PHASE_OTHER);
+    return finished;
 }

@@ -1,6 +1,7 @@
 /* Cutting a call's queries into batches, and dealing those to the lanes. */
 #include "engine.h"
 
+#include "meter.h"
 #include "rounds.h"
 #include "threads.h"
 
@@ -80,9 +81,11 @@ static void start_lane(void *context, size_t item, size_t thread, cakd_error *er
 
 static void finish_lane(void *context, size_t item, size_t thread, cakd_error *error)
 {
-    (void)thread, (void)error;
+    (void)error;
     const schedule *run = context;
     lane *own = &run->index->lanes[item];
+    if (thread == 0)
+        meter_step(run->index->ranks, CAKD_PHASE_ANSWERING);
     lane_settle(own);
     run->take(run->context, own->first, party_seekers(&own->present), own->count, own->tallies);
 }
@@ -90,6 +93,8 @@ static void finish_lane(void *context, size_t item, size_t thread, cakd_error *e
 static void answer_alone(void *context, size_t item, size_t thread, cakd_error *error)
 {
     const schedule *run = context;
+    if (thread == 0)
+        meter_step(run->index->ranks, CAKD_PHASE_ROUTING);
     start_batch(context, item, thread, error);
     if (answer_seekers(&(crew){run->index, &run->task, &run->index->lanes[thread], 1}, error))
         finish_lane(context, thread, thread, error);
@@ -126,7 +131,10 @@ bool engine_run(knn_index *index, job task, cakd_rows queries, const uint64_t *k
         return false;
     router_prepare(&index->routing, &run.task);
     while (run.done < run.batches) {
-        if (!(ranks->size == 1 ? take_turns_alone : take_turn_together)(&run, error))
+        meter_step(ranks, CAKD_PHASE_ROUTING);
+        bool answered = (ranks->size == 1 ? take_turns_alone : take_turn_together)(&run, error);
+        meter_step(ranks, CAKD_PHASE_OTHER);
+        if (!answered)
             return false;
         if (task.stage)
             team_report(ranks, task.stage, run.done, run.batches);

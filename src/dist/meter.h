@@ -1,4 +1,4 @@
-/** Where a rank's time goes. Only the calling thread marks it, so tasks never do.
+/** Where a rank's time goes. Only the calling thread marks it, which is a task's thread 0.
  *
  *  A mark holds until the next of its kind, so an early return needs no care. Time goes to the
  *  current stage or, outside any stage, to the current step: the engine marks steps, which then

@@ -1,5 +1,6 @@
 #include "rounds.h"
 
+#include "meter.h"
 #include "threads.h"
 
 #include <string.h>
@@ -34,6 +35,13 @@ static bool in_each_lane(step next, step_fn *take, cakd_error *error)
 static const team *ranks_of(const step *next)
 {
     return next->workers->index->ranks;
+}
+
+/* Where each thread works alone, the calling one has the first lane and speaks for all. */
+static void mark(const crew *workers, cakd_phase phase)
+{
+    if (workers->lanes == workers->index->lanes)
+        meter_step(workers->index->ranks, phase);
 }
 
 static const plan *plan_of(const step *next, const lane *own)
@@ -138,6 +146,7 @@ static void serve_own(const step *next, lane *own, cakd_error *error)
 static bool make_visits(const crew *workers, leg part, bool *waiting, cakd_error *error)
 {
     step next = {.workers = workers, .part = part, .waves = 1};
+    mark(workers, ranks_of(&next)->size == 1 ? CAKD_PHASE_SEARCH : CAKD_PHASE_EXCHANGE);
     if (ranks_of(&next)->size == 1)
         return in_each_lane(next, serve_own, error);
     if (!count_waves(&next, waiting, error))
@@ -146,7 +155,9 @@ static bool make_visits(const crew *workers, leg part, bool *waiting, cakd_error
         in_each_lane(next, write_requests, error);
         if (!send_for_all(workers, false, POST_REQUESTS, error))
             return false;
+        mark(workers, CAKD_PHASE_SEARCH);
         in_each_lane(next, serve_requests, error);
+        mark(workers, CAKD_PHASE_EXCHANGE);
         if (!send_for_all(workers, false, POST_REPLIES, error))
             return false;
         in_each_lane(next, read_replies, error);
@@ -178,6 +189,7 @@ bool answer_seekers(const crew *workers, cakd_error *error)
 {
     step next = {.workers = workers};
     bool waiting = false;
+    mark(workers, CAKD_PHASE_ROUTING);
     in_each_lane(next, plan_first_round, error);
     if (!make_visits(workers, TO_HOMES, &waiting, error) ||
         !make_visits(workers, TO_OTHERS, &waiting, error))
@@ -185,8 +197,10 @@ bool answer_seekers(const crew *workers, cakd_error *error)
     if (workers->task->reach == 0 && !may_fall_short(workers->task))
         return true;
 
+    mark(workers, CAKD_PHASE_ROUTING);
     in_each_lane(next, list_waiting, error);
     do {
+        mark(workers, CAKD_PHASE_ROUTING);
         in_each_lane(next, plan_second_round, error);
         waiting = false;
         for (const lane *own = workers->lanes; own < workers->lanes + workers->lane_count; own++)
@@ -252,12 +266,14 @@ static void take_back(const step *next, lane *own, cakd_error *error)
 bool answer_by_coordinator(const crew *workers, cakd_error *error)
 {
     step next = {.workers = workers, .part = SECOND_ROUND, .waves = 1};
+    mark(workers, CAKD_PHASE_EXCHANGE);
     in_each_lane(next, hand_over, error);
     if (!send_for_all(workers, true, POST_REQUESTS, error))
         return false;
     in_each_lane(next, take_over, error);
     if (!answer_seekers(workers, error))
         return false;
+    mark(workers, CAKD_PHASE_EXCHANGE);
     in_each_lane(next, hand_back, error);
     return send_for_all(workers, true, POST_REPLIES, error) && in_each_lane(next, take_back, error);
 }

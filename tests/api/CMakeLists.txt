@@ -15,6 +15,7 @@ cakd_test(test_encoder_file USES api_testing RANKS 2)
 cakd_test(test_reference USES api_testing RANKS 2)
 cakd_test(test_large USES api_testing RANKS 2)
 cakd_test(test_generate USES api_testing RANKS 3)
+cakd_test(test_usage USES api_testing RANKS 1 3)
 cakd_test(test_scaling USES api_testing RANKS 2)
 cakd_test(test_studies USES api_testing RANKS 3)
 
