@@ -50,12 +50,10 @@ static void read_values(const cakd_data *data, const double *offsets, dataset *l
     free(scratch);
 }
 
-static bool load_values(const cakd_data *data, bool may_offset, dataset *loaded, cakd_error *error)
+static bool load_values(const cakd_data *data, const double *offsets, dataset *loaded,
+                        cakd_error *error)
 {
     const team *ranks = &data->context->ranks;
-    arena memory = {0};
-    const double *offsets =
-        may_offset && data_files(data) ? source_choose_offsets(&data->files, &memory, error) : NULL;
     if (data_files(data))
         read_values(data, offsets, loaded, error);
     else
@@ -67,7 +65,6 @@ static bool load_values(const cakd_data *data, bool may_offset, dataset *loaded,
     double *kept = NULL;
     if (offsets && TAKE(&loaded->memory, kept, data->shape.dim, error))
         loaded->offsets = memcpy(kept, offsets, data->shape.dim * sizeof *kept);
-    arena_free(&memory);
     return team_agree(ranks, error);
 }
 
@@ -115,6 +112,16 @@ bool data_load_annotations(const cakd_data *data, dataset *loaded, label_diction
     return team_agree(&data->context->ranks, error);
 }
 
+bool data_load_unchecked(const cakd_data *data, const double *offsets, dataset *loaded,
+                         label_dictionary *dictionary, api_call *call)
+{
+    if (!load_values(data, offsets, loaded, &call->error))
+        return false;
+    bool everywhere = data_load_annotations(data, loaded, dictionary, &call->error);
+    call_lap(call, data_files(data) ? &call->seconds.read : &call->seconds.compute);
+    return everywhere;
+}
+
 bool data_load(const cakd_data *data, cakd_metric metric, bool for_encoder, dataset *loaded,
                label_dictionary *dictionary, api_call *call)
 {
@@ -124,10 +131,11 @@ bool data_load(const cakd_data *data, cakd_metric metric, bool for_encoder, data
     if (data->shape.rows == 0)
         return FAIL(error, "%s: there are no rows to use", rows_name(files));
     /* An offset changes angles and codes, but no difference between rows. */
-    if (!load_values(data, !for_encoder && metric.kind != CAKD_COSINE, loaded, error))
-        return false;
-    bool everywhere = data_load_annotations(data, loaded, dictionary, error);
-    call_lap(call, files ? &call->seconds.read : &call->seconds.compute);
+    bool may_offset = files && !for_encoder && metric.kind != CAKD_COSINE;
+    arena memory = {0};
+    const double *offsets = may_offset ? source_choose_offsets(files, &memory, error) : NULL;
+    bool everywhere = data_load_unchecked(data, offsets, loaded, dictionary, call);
+    arena_free(&memory);
     return everywhere && check_values(ranks, loaded->rows, raw_metric(for_encoder, metric), files,
                                       data->first, error);
 }

@@ -6,16 +6,16 @@
 #include "row_checks.h"
 #include "rows.h"
 
-static bool check_width(const cakd_index *index, const source *files, uint64_t rows, size_t dim,
-                        cakd_error *error)
+bool check_width(const cakd_index *index, const char *noun, const source *files, uint64_t rows,
+                 size_t dim, cakd_error *error)
 {
     if (index->encoder)
         return check_encoder_input(index->encoder, files, rows, dim, error);
     size_t wanted = index_directory(index->shards)->dim;
     if (rows == 0 || dim == wanted)
         return true;
-    return FAIL(error, "%s: the queries have %zu features, but the index has %zu%s",
-                rows_name(files), dim, wanted, transpose_advice(files, wanted));
+    return FAIL(error, "%s: the %s have %zu features, but the index has %zu%s", rows_name(files),
+                noun, dim, wanted, transpose_advice(files, wanted));
 }
 
 static size_t query_dim(const cakd_index *index)
@@ -45,10 +45,8 @@ static bool subtract_offsets(const team *ranks, const double *offsets, cakd_rows
     return team_agree(ranks, error);
 }
 
-/* Checks the values, and takes them through the index's transforms, up to normalising. Rows from
- * files have lost their offsets as they were read. */
-static bool admit(const cakd_index *index, const source *files, uint64_t first, cakd_rows *queries,
-                  query_room *room, cakd_error *error)
+bool admit_rows(const cakd_index *index, const source *files, uint64_t first, cakd_rows *queries,
+                query_room *room, cakd_error *error)
 {
     const team *ranks = &index->context->ranks;
     const directory *contents = index_directory(index->shards);
@@ -73,7 +71,7 @@ bool accept_queries(const cakd_index *index, cakd_rows *queries, query_room *roo
 {
     const team *ranks = &index->context->ranks;
     if (check_rows_in_memory(*queries, error))
-        check_width(index, NULL, queries->count, queries->dim, error);
+        check_width(index, "queries", NULL, queries->count, queries->dim, error);
     cakd_type type = (cakd_type)team_max(ranks, queries->count ? queries->type : CAKD_UINT8);
     if (queries->count > 0 && queries->type != type)
         REFUSE_CALL(error, "the queries must have the same type on every rank");
@@ -81,7 +79,7 @@ bool accept_queries(const cakd_index *index, cakd_rows *queries, query_room *roo
     queries->dim = query_dim(index);
     uint64_t first = queries->count;
     team_sum_before(ranks, &first, 1);
-    return team_agree(ranks, error) && admit(index, NULL, first, queries, room, error);
+    return team_agree(ranks, error) && admit_rows(index, NULL, first, queries, room, error);
 }
 
 void report_work(const team *ranks, uint64_t queries, uint64_t own_work, cakd_report *report)
@@ -137,7 +135,7 @@ bool stream_open(cakd_index *index, const cakd_files *files, api_call *call, que
                                     (named_columns){index->extras.feature_names.view, "the index"},
                                     error)) {
         const source_shape *whole = &stream->files.whole;
-        check_width(index, &stream->files, whole->rows, whole->dim, error);
+        check_width(index, "queries", &stream->files, whole->rows, whole->dim, error);
         stream->first = stream->files.first;
         stream->total = stream->files.count;
         stream->files.offsets = contents->offsets;
@@ -244,8 +242,8 @@ bool stream_check(query_stream *stream)
     stream->queries = stream->rows;
     if (!everywhere || !from_files(stream))
         return everywhere;
-    return admit(stream->index, &stream->files, stream->first_row, &stream->queries, &stream->room,
-                 &call->error);
+    return admit_rows(stream->index, &stream->files, stream->first_row, &stream->queries,
+                      &stream->room, &call->error);
 }
 
 void stream_write_neighbors(query_stream *stream)

@@ -69,4 +69,13 @@ bool accept_queries(const cakd_index *index, cakd_rows *queries, query_room *roo
 /** Sets `rows` and `distances_per_query`, if `report` is not NULL. */
 void report_work(const team *ranks, uint64_t queries, uint64_t own_work, cakd_report *report);
 
+/** Not collective. Refuses rows of another width than the index takes, calling them `noun`. */
+bool check_width(const cakd_index *index, const char *noun, const source *files, uint64_t rows,
+                 size_t dim, cakd_error *error);
+
+/** Checks the values, and takes them through the index's transforms, up to normalising. Rows from
+ *  files have lost their offsets as they were read. Messages number the rows from `first`. */
+bool admit_rows(const cakd_index *index, const source *files, uint64_t first, cakd_rows *queries,
+                query_room *room, cakd_error *error);
+
 #endif

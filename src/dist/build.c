@@ -218,8 +218,11 @@ bool index_build_on(const team *ranks, dataset *data, const cakd_build_options *
     cakd_build_options resolved = with_defaults(*options);
     blueprint design = {.options = &resolved, .tree = resolved.tree, .clusters = clusters};
     bool published = traits_of(resolved.method).published && data->classes;
+    bool grouped = data->groups != NULL;
     *built = NULL;
-    if (!(published ? build_published : build_plain)(ranks, data, &design, built, error)) {
+    if ((published ? build_published : build_plain)(ranks, data, &design, built, error)) {
+        (*built)->contents.grouped = grouped;
+    } else {
         index_free(*built);
         *built = NULL;
     }

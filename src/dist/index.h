@@ -37,9 +37,10 @@ typedef struct {
     size_t piece_count;
     piece_entry *pieces;
     arena memory;
+    /* The rows when all were last clustered, and last tuned on; 0 if none have been added. */
     uint64_t clustered_rows;
     uint64_t tuned_rows;
-    uint64_t grouped;
+    uint64_t grouped; /**< 1 if it was built with groups. */
 } directory;
 
 /** A piece's rows, by ascending id. Under cosine they have unit length. */

@@ -158,6 +158,14 @@ static bool read_piece(void *source, size_t piece, const piece_rows *rows, cakd_
     return stored_refuse_if(&reader->file, piece_fault(&reader->header, count, rows));
 }
 
+/* Each rank opens the file by its name, which an add may have given to a newer one in between. */
+static bool check_same_file(const team *ranks, const char *path, uint64_t checksum,
+                            cakd_error *error)
+{
+    return !team_max(ranks, team_max(ranks, checksum) != checksum) ||
+           FAIL(error, "%s: the index was replaced while the ranks opened it; run again", path);
+}
+
 bool index_file_read(const team *ranks, const char *path, knn_index **index,
                      label_dictionary *dictionary, index_extras *extras, trained_encoder *encoder,
                      cakd_error *error)
@@ -170,7 +178,7 @@ bool index_file_read(const team *ranks, const char *path, knn_index **index,
         fill_dictionary(&reader, dictionary);
     /* The index takes this copy over, while the reader still needs the sizes. */
     directory contents = reader.header.contents;
-    if (team_agree(ranks, error) &&
+    if (team_agree(ranks, error) && check_same_file(ranks, path, reader.header.checksum, error) &&
         row_keys_checksum(ranks, &extras->keys) != reader.header.key_checksum)
         stored_refuse_if(&reader.file, "its keys fail their checksum");
     if (team_agree(ranks, error))
