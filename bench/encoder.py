@@ -24,6 +24,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from compare.machine import torch_variables
 from torch import Tensor, nn
 
 CODE_SIZE = 128
@@ -32,11 +33,6 @@ CHECKED_STEPS = 10
 CHECKED_SEEDS = (1, 2, 3)
 # The most that a step may differ in any one tensor, as a share of that step's length.
 STEP_SHARE = 0.05
-TORCH_HELD_TO_AVX2 = {
-    "ATEN_CPU_CAPABILITY": "avx2",
-    "ONEDNN_MAX_CPU_ISA": "AVX2",
-    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
-}
 
 
 @dataclass(frozen=True)
@@ -319,11 +315,7 @@ def restart_in_fair_environment() -> None:
     """PyTorch's libraries read these variables as they load."""
     wanted = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
     wanted["OMP_NUM_THREADS"] = "1"
-    # Without these, glibc hands large tensors back to the system and faults them in every step.
-    wanted["MALLOC_MMAP_MAX_"] = "0"
-    wanted["MALLOC_TRIM_THRESHOLD_"] = str(1 << 32)
-    if wanted.get("CAKD_KERNEL") == "avx2":
-        wanted.update(TORCH_HELD_TO_AVX2)
+    wanted |= torch_variables()
     if wanted != dict(os.environ):
         os.execve(sys.executable, [sys.executable, *sys.argv], wanted)
 

@@ -169,6 +169,16 @@ static void graph(trial *self)
           cakd_index_search_files(self->index, NULL, &self->search, NULL, NULL, &self->error));
 }
 
+static void evaluate(trial *self)
+{
+    cakd_score scores[5];
+    cakd_eval_options options = {.folds = sizeof scores / sizeof *scores,
+                                 .methods = &(cakd_method){CAKD_AUTO},
+                                 .method_count = 1,
+                                 .build.k = self->search.k};
+    check(self, cakd_data_evaluate(self->data, &options, scores, NULL, &self->error));
+}
+
 static void before_train(trial *self)
 {
     cakd_encoder_free(self->encoder);
@@ -209,7 +219,7 @@ static const task *task_named(const char *name)
         {"build", before_build, build},          {"open", free_index, open_index},
         {"classify", before_classify, classify}, {"search", before_search, search},
         {"graph", before_graph, graph},          {"train", before_train, train},
-        {"encode", before_encode, encode},
+        {"encode", before_encode, encode},       {"eval", wrap_rows, evaluate},
     };
     for (size_t i = 0; i < sizeof tasks / sizeof *tasks; i++)
         if (strcmp(tasks[i].name, name) == 0)

@@ -40,6 +40,8 @@ def make_parser() -> argparse.ArgumentParser:
     add("--keep-indexes", action="store_true", help="use indexes that an earlier cakd built")
     add("--clock", choices=("wall", "cpu"), default="wall", help="cpu suits a busy machine")
     add("--timeout", type=float, default=3600, metavar="S", help="for one cell, with its tuning")
+    add("--torch", type=Path, metavar="PYTHON", help="an interpreter with PyTorch and h5py")
+    add("--heat", type=Path, metavar="DIR", help="a conda environment with Heat")
     add("--plot", type=Path, metavar="FILE", help="draw speed against recall here, as SVG")
     return parser
 

@@ -37,10 +37,12 @@ class Cakd:
         if arguments[0] != "info":
             command.append("--quiet")
         if len(cores) > 1:
-            ranks = [word for core in cores for word in (":", "-n", "1", *_on([core]), *command)]
+            ranks = [
+                word for core in cores for word in (":", "-n", "1", *on_cores([core]), *command)
+            ]
             command = ["mpirun", "--bind-to", "none", *ranks[1:]]
         return subprocess.Popen(
-            [*_on(cores), *command],
+            [*on_cores(cores), *command],
             env=os.environ | ONE_NODE_MPI,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -59,7 +61,7 @@ class Cakd:
         return self("info", index) | report
 
 
-def _on(cores: Sequence[int]) -> list[str]:
+def on_cores(cores: Sequence[int]) -> list[str]:
     return ["taskset", "-c", ",".join(map(str, cores))] if cores else []
 
 

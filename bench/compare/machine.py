@@ -10,10 +10,15 @@ import sys
 from pathlib import Path
 
 AVX2_LIMITS = (
-    "Held to AVX2: cakd, Faiss, OpenBLAS, hnswlib and nanoflann. Not held: ScaNN and NumPy's own "
-    "loops, which choose kernels as they run. The trees of SciPy, scikit-learn and ANN are "
-    "prebuilt for any x86-64."
+    "Held to AVX2: cakd, Faiss, OpenBLAS, hnswlib, nanoflann and PyTorch. Not held: ScaNN and "
+    "NumPy's own loops, which choose kernels as they run. The trees of SciPy, scikit-learn and "
+    "ANN are prebuilt for any x86-64."
 )
+TORCH_HELD_TO_AVX2 = {
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+}
 NUMPY_BLAS_CORE = """
 import numpy, threadpoolctl
 print(*[p["architecture"] for p in threadpoolctl.threadpool_info() if "architecture" in p][:1])
@@ -41,6 +46,13 @@ def configure(isa: str) -> list[int]:
 def isa() -> str:
     """The instruction set that `configure` chose."""
     return os.environ.get("CAKD_KERNEL", "native")
+
+
+def torch_variables() -> dict[str, str]:
+    """What PyTorch's libraries must find in the environment as they load."""
+    # Without these, glibc hands large tensors back to the system and faults them in every step.
+    variables = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 32)}
+    return variables | (TORCH_HELD_TO_AVX2 if isa() == "avx2" else {})
 
 
 def march_flag() -> str:

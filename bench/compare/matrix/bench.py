@@ -16,11 +16,12 @@ from typing import Any
 
 from .. import machine
 from ..cache import Cache, write_once
-from ..cakd import ONE_NODE_MPI, Argument
+from ..cakd import ONE_NODE_MPI, Argument, Report
 from ..run import Run
 from . import sets
 from .store import Stored
 
+BENCH = Path(__file__).parents[2]
 # The command sets these itself when it runs alone. A caller of the API would have to.
 LONE_MPI = {"OMPI_MCA_btl": "self", "OMPI_MCA_ess_singleton_isolated": "1"}
 LONE_MPI |= ONE_NODE_MPI | {"OMPI_MCA_orte_create_session_dirs": "0"}
@@ -30,6 +31,7 @@ LONE_MPI |= ONE_NODE_MPI | {"OMPI_MCA_orte_create_session_dirs": "0"}
 class Bench:
     run: Run
     cleanup: ExitStack = field(default_factory=ExitStack)
+    reports: list[Report] = field(default_factory=list)  # Of the timed commands.
 
     @property
     def cache(self) -> Cache:
@@ -92,7 +94,7 @@ class Bench:
 
     def command(self, *arguments: Argument) -> Callable[[], float]:
         """Times cakd's whole process."""
-        return partial(self.seconds, partial(self.run.cakd, *arguments))
+        return partial(self.seconds, lambda: self.reports.append(self.run.cakd(*arguments)))
 
     def api(self, task: str, *arguments: Argument) -> Callable[[], float]:
         """Times a task of time_api.c."""

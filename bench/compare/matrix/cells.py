@@ -1,8 +1,11 @@
 """The cells. They cover each feature, size, batch, type and kind of data, not every pairing."""
 
 from .contest import Cell
+from .encoders import Encode, Train
+from .evaluation import Eval
 from .indexes import Build, Open
 from .queries import Classify, Exact, Graph, Recall
+from .ranks import TwoRanks
 
 COMMAND = "command"
 
@@ -74,4 +77,16 @@ CELLS: list[Cell] = [
     Open("million_codes"),
     Open("fashion"),
     Open("letter"),
+    Eval("mnist", via=COMMAND),
+    Eval("mnist", k=5, via=COMMAND),
+    Eval("letter"),
+    Train("fashion", "mnist", 2000),
+    Train("wide", "gisette", 4000),
+    Train("letter", "letter", 16_000, via=COMMAND),
+    Encode("fashion", "mnist", 10_000, via=COMMAND),
+    Encode("wide", "gisette", 6000, batch=100),
+    Encode("letter", "letter", 16_000),
+    Encode("letter", "letter", 2000, batch=1),
+    TwoRanks("letter_codes"),
+    TwoRanks("letter", via=COMMAND),
 ]

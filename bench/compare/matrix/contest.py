@@ -15,6 +15,10 @@ Timer = Callable[[], float]
 ENOUGH_SECONDS = 2.5  # A side that has run this long takes no further turn.
 
 
+class Skipped(Exception):
+    """A cell cannot run here. The message says what it needs."""
+
+
 class Goal(Enum):
     """Each kind of cell, with the geometric mean of ratios that it should reach."""
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from .. import goals, machine, truth, tuning
-from ..cakd import Argument, read_result
+from ..cakd import Argument, Report, read_result
 from ..data import NOISY_COPIES, Array, Dataset, as_float32, mapped
 from ..peers.base import Search, search_in_batches
 from ..peers.drivers import Driver
@@ -155,7 +155,7 @@ class QueryCell(Cell):
         if data.train.shape[1] > 3:
             peers = shortlists.approximate(data, with_scann)
             found += tune_approximate(bench.cache, data, goal, peers)
-        if self.batch == 1 and data.train.shape[1] > 3:
+        if self.batch == 1:
             # A graph that large batches leave far behind may still win at single queries.
             alone = replace(goal, name=f"{goal.name}, graphs alone")
             found = [each for each in found if each.peer.family != "hnswlib"]
@@ -233,19 +233,16 @@ class Recall(QueryCell):
 
     def cakd(self, bench: Bench) -> Timer:
         if self.via == "api":
-            return self.api_at(bench, self.recall)
+            return self._api(bench, "search", "-k", self.neighbors(bench), "-r", self.recall)
         return bench.command(*self._search(bench, self.query_file(bench), self.recall))
 
-    def api_at(self, bench: Bench, recall: float) -> Timer:
-        return self._api(bench, "search", "-k", self.neighbors(bench), "-r", recall)
-
-    def reached(self, bench: Bench, recall: float) -> float:
+    def reached(self, bench: Bench, recall: float) -> tuple[float, Report]:
         """On the real queries, when cakd is asked for `recall`."""
-        bench.run.cakd(*self._search(bench, bench.stored(self.data).test_file, recall))
-        return self.bar(bench).score(read_result(bench.run.result, "neighbors"))
+        report = bench.run.cakd(*self._search(bench, bench.stored(self.data).test_file, recall))
+        return self.bar(bench).score(read_result(bench.run.result, "neighbors")), report
 
     def quality(self, bench: Bench) -> str:
-        reached = self.reached(bench, self.recall)
+        reached, _ = self.reached(bench, self.recall)
         return f"recall {reached:.3f}, {'BELOW ' if reached < self.recall else ''}bar {self.recall}"
 
 

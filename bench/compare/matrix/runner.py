@@ -6,17 +6,21 @@ import signal
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import TypeVar
 
 from ..run import Run
 from .bench import Bench
+from .contest import Skipped
 
 T = TypeVar("T")
 
 
-class Failure(Exception):
-    pass
+@dataclass(frozen=True)
+class Failure:
+    cause: str
+    skipped: bool = False
 
 
 def _serve(run: Run, job: Callable[[Bench], object], results: Connection) -> None:
@@ -25,6 +29,8 @@ def _serve(run: Run, job: Callable[[Bench], object], results: Connection) -> Non
     try:
         with bench.cleanup:
             result = job(bench)
+    except Skipped as need:
+        result = Failure(str(need), skipped=True)
     except Exception as error:
         traceback.print_exc()
         result = Failure(f"{type(error).__name__}: {error}")

@@ -8,17 +8,17 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
-from ..matrix import results
+from ..matrix import checks, curves, results
 from ..matrix.bench import Bench
 from ..matrix.cells import CELLS
 from ..matrix.contest import Cell
 from ..matrix.runner import Failure, isolated
-from ..report import Table, progress
+from ..report import Row, Table, progress
 from ..run import Run
 
 T = TypeVar("T")
 
-SETS = tuple(dict.fromkeys(cell.data for cell in CELLS))
+SETS = tuple(dict.fromkeys([*(cell.data for cell in CELLS), *checks.REAL_SETS]))
 
 
 class Jobs:
@@ -27,6 +27,7 @@ class Jobs:
     def __init__(self, run: Run) -> None:
         self._run = run
         self.failures = Table("Failures")
+        self.skipped = Table("Skipped")
         self.count = 0
 
     def attempt(self, name: str, job: Callable[[Bench], T]) -> list[T]:
@@ -37,8 +38,9 @@ class Jobs:
         start = time.monotonic()
         result = isolated(self._run, job)
         if isinstance(result, Failure):
-            progress(f"{name} FAILED: {result}")
-            self.failures.rows.append({"Cell": name, "Cause": str(result)})
+            progress(f"{name} {'skipped' if result.skipped else 'FAILED'}: {result.cause}")
+            table = self.skipped if result.skipped else self.failures
+            table.rows.append({"Cell": name, "Cause": result.cause})
             return []
         ratio = f": ratio {result.ratio:.2f}" if isinstance(result, results.Result) else ""
         progress(f"{name}{ratio} ({time.monotonic() - start:.1f} s)")
@@ -75,11 +77,29 @@ def _cell_tables(run: Run, jobs: Jobs, sets: Sequence[str]) -> Iterator[Table]:
     yield results.goal_table(timed, caveat)
 
 
+def _other_tables(run: Run, jobs: Jobs, sets: Sequence[str]) -> Iterator[Table]:
+    def gather(kind: str, job: Callable[[str, Bench], list[Row]], own: Sequence[str]) -> list[Row]:
+        found = (jobs.attempt(f"{kind}/{x}", partial(job, x)) for x in own if x in sets)
+        return [row for each in found for rows in each for row in rows]
+
+    for rows in jobs.attempt("peak", checks.peak):
+        yield Table("Scan kernels", "Billions of multiply-adds a second.", rows)
+    if rows := gather("accuracy", checks.auto_against_knn, checks.REAL_SETS):
+        yield Table("auto against knn", "F1 in percent on the test rows, with no options.", rows)
+    if rows := gather("curve", curves.measure, curves.SETS):
+        yield Table("Speed against recall", rows=rows)
+        if run.options.plot:
+            curves.draw(rows, run.options.plot)
+
+
 def measure(run: Run, sets: Sequence[str]) -> Iterator[Table]:
     build = ["cmake", "--build", str(run.cakd.program.parent), "--target", "bench_programs"]
     subprocess.check_call(build, stdout=sys.stderr)
     jobs = Jobs(run)
     yield from _cell_tables(run, jobs, sets)
+    yield from _other_tables(run, jobs, sets)
+    if jobs.skipped.rows:
+        yield jobs.skipped
     if not jobs.count:
         raise RuntimeError(f"no cell's name matches {run.options.only}")
     if jobs.failures.rows:
