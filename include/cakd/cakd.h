@@ -46,6 +46,17 @@ size_t cakd_context_threads(const cakd_context *context);
  *  signal handler to call just before the process ends. */
 void cakd_context_abandon_output(cakd_context *context);
 
+/* ---- Checkpoints ---- */
+
+/** Collective. From now on, building, training, evaluating and studies save their state at
+ *  intervals, return CAKD_STOPPED when asked to stop, and go on from the state that a call with the
+ *  same data and options has left, on any number of ranks. NULL turns that off again. */
+cakd_status cakd_checkpoint_enable(cakd_context *context, const cakd_checkpoint_options *options,
+                                   cakd_error *error);
+
+/** Collective. Removes the last such call's checkpoint. Call it once the result is safe. */
+void cakd_checkpoint_remove(cakd_context *context);
+
 /* ---- Training data ---- */
 
 /** Rows to build from or to cross-validate, in files or in memory. */

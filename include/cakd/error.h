@@ -5,8 +5,9 @@
 /** The values are also the command's exit statuses. */
 typedef enum {
     CAKD_OK = 0,
-    CAKD_FAILED = 1,  /**< Bad data, or a run that could not finish. */
-    CAKD_BAD_CALL = 2 /**< A wrong argument or option. */
+    CAKD_FAILED = 1,   /**< Bad data, or a run that could not finish. */
+    CAKD_BAD_CALL = 2, /**< A wrong argument or option. */
+    CAKD_STOPPED = 75  /**< On request, with a checkpoint: the same call resumes. */
 } cakd_status;
 
 /** After a collective call, every rank holds the same status and message. */

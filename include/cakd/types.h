@@ -244,6 +244,22 @@ typedef struct {
     size_t threads;
 } cakd_context_options;
 
+/** Asked often, on every rank, by the thread that called the library. True on any rank stops all.
+ */
+typedef bool cakd_stop_fn(void *user);
+
+/** Called on one rank when a checkpoint cannot be used or saved, and the work goes on without. */
+typedef void cakd_warning_fn(void *user, const char *message);
+
+typedef struct {
+    const char *folder; /**< Made when first needed. Every rank must be able to reach it. */
+    bool shared;        /**< Other jobs use the folder too, so their files are worth no warning. */
+    double seconds;     /**< Between saves; 300 by default. */
+    cakd_stop_fn *should_stop; /**< NULL on all ranks or on none. */
+    cakd_warning_fn *warn;     /**< May be NULL. */
+    void *user;                /**< For both. */
+} cakd_checkpoint_options;
+
 typedef enum {
     CAKD_LABELS_NONE,
     CAKD_LABELS_INT64,
@@ -348,6 +364,7 @@ typedef struct {
     bool has_recall; /**< The queries came with their true distances. */
     double recall;
     cakd_usage usage;
+    bool resumed; /**< A call went on from a checkpoint. */
 } cakd_report;
 
 typedef struct {

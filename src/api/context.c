@@ -49,8 +49,10 @@ cakd_status cakd_context_create(MPI_Comm comm, const cakd_context_options *optio
 
 void cakd_context_free(cakd_context *context)
 {
-    if (context)
-        team_free(&context->ranks);
+    if (!context)
+        return;
+    team_free(&context->ranks);
+    free((char *)context->checkpoint.options.folder);
     free(context);
 }
 

@@ -3,6 +3,8 @@
 #include "encoder_file.h"
 #include "encoder_use.h"
 #include "option_checks.h"
+#include "option_fingerprints.h"
+#include "resumable_call.h"
 
 #include <stdlib.h>
 
@@ -57,9 +59,12 @@ cakd_status cakd_encoder_train(const cakd_data *data, const cakd_train_options *
         REFUSE_CALL(&call.error, "--net is missing; give auto, a preset or a list of layers");
     if (check_encoding(&encoding, &call.error) &&
         plan_encoding(data, &encoding, &plan, &call.error) &&
-        data_load(data, (cakd_metric){0}, true, &loaded, &dictionary, &call))
+        data_load(data, (cakd_metric){0}, true, &loaded, &dictionary, &call) &&
+        resumable_begin(data->context, "train", fingerprint_training(&plan.options), &loaded,
+                        &call.error))
         *encoder = obtain_encoder(data->context, &loaded, NULL, &plan, &call.error);
-    if (*encoder)
+    resumable_end(data->context, report, &call.error);
+    if (*encoder && ok(&call.error))
         record_fingerprints(&data->context->ranks, loaded.rows, data->files.first,
                             &(*encoder)->trained, &call.error);
     if (*encoder)

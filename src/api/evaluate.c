@@ -4,6 +4,8 @@
 #include "encoding.h"
 #include "eval_methods.h"
 #include "option_checks.h"
+#include "option_fingerprints.h"
+#include "resumable_call.h"
 #include "row_checks.h"
 #include "scores.h"
 
@@ -40,8 +42,11 @@ cakd_status cakd_data_evaluate(const cakd_data *data, const cakd_eval_options *o
     plan_encoding(data, encoding, &plan, &call.error);
     if (team_agree(ranks, &call.error) &&
         data_load(data, options->build.metric, encodes(encoding), &loaded, &dictionary, &call) &&
+        resumable_begin(data->context, "eval", fingerprint_eval(options, &plan), &loaded,
+                        &call.error) &&
         score_folds(data, *options, methods, &plan, &loaded, scores, &call.error) && report)
         report->rows = data->shape.rows;
+    resumable_end(data->context, report, &call.error);
     call_lap(&call, &call.seconds.compute);
     dataset_free(&loaded);
     dictionary_free(&dictionary);

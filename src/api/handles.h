@@ -2,6 +2,8 @@
 #ifndef CAKD_HANDLES_H
 #define CAKD_HANDLES_H
 
+#include "checkpoint.h"
+#include "checkpoint_folder.h"
 #include "encoder_trained.h"
 #include "index_file.h"
 #include "meter.h"
@@ -10,10 +12,18 @@
 
 #include <cakd/cakd.h>
 
+typedef struct {
+    cakd_checkpoint_options options; /**< Owns its folder's name; NULL without checkpoints. */
+    checkpoint_folder folder;        /**< Of the last long call. */
+    checkpoint_store store;          /**< Zeroed between those. */
+    uint64_t last_warning;           /**< Its checksum. */
+} checkpoint_setup;
+
 struct cakd_context {
     team ranks;
     meter gauge;
     cakd_epoch_fn *epoch_done;
+    checkpoint_setup checkpoint;
     output_file output; /**< Kept here so that a signal handler can find it. */
 };
 

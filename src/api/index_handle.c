@@ -6,6 +6,8 @@
 #include "estimate.h"
 #include "index_file.h"
 #include "option_checks.h"
+#include "option_fingerprints.h"
+#include "resumable_call.h"
 
 #include <stdlib.h>
 
@@ -54,7 +56,9 @@ static bool load_for_index(const cakd_data *given, const cakd_build_options *opt
         !plan_encoding(&data, encoding, &plan, &call->error) ||
         !check_build_fits(&data, options, &call->error) ||
         !keep_names_and_keys(&data, &index->extras, call) ||
-        !data_load(&data, metric, encodes(encoding), loaded, &index->dictionary, call))
+        !data_load(&data, metric, encodes(encoding), loaded, &index->dictionary, call) ||
+        !resumable_begin(data.context, "build", fingerprint_build(options, &plan), loaded,
+                         &call->error))
         return false;
     if (!encodes(encoding))
         return true;
@@ -85,6 +89,7 @@ cakd_status cakd_index_build(const cakd_data *data, const cakd_build_options *op
         settings.encoding = (cakd_encoding){0}; /* The index outlives what that points to. */
         index_build(&data->context->ranks, &loaded, &settings, &made->shards, &call.error);
     }
+    resumable_end(data->context, report, &call.error);
     dataset_free(&loaded);
     call_lap(&call, &call.seconds.compute);
     return finish_making(data->context, index, &call, report, error);

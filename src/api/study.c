@@ -3,6 +3,8 @@
 #include "data_load.h"
 #include "encoder_use.h"
 #include "option_checks.h"
+#include "option_fingerprints.h"
+#include "resumable_call.h"
 #include "scaling_study.h"
 #include "study_run.h"
 
@@ -62,8 +64,10 @@ cakd_status cakd_study_run(cakd_context *context, const cakd_study_set *sets, si
     }
     cakd_study_summary unwanted;
     if (team_agree(&context->ranks, &call.error) &&
+        resumable_begin(context, options->name, fingerprint_study(options), NULL, &call.error) &&
         study_run(&context->ranks, &asked, summary ? summary : &unwanted, &call.error) && report)
         report->rows = rows;
+    resumable_end(context, report, &call.error);
     call_lap(&call, &call.seconds.compute);
     arena_free(&memory);
     return call_end(&context->ranks, &call, report, error);

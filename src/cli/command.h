@@ -26,6 +26,8 @@ typedef struct {
     cakd_search_options search;
     cakd_generate_options generate;
     cakd_placement placement;
+    const char *checkpoint;
+    double checkpoint_seconds;
     bool neighbors;
     bool dry_run;
     bool json;
@@ -47,6 +49,9 @@ enum {
     NO_COMMAND = 256,
     GENERATE = 512
 };
+
+/** The commands that keep a checkpoint. */
+enum { RESUMING = BUILD | TRAIN | EVAL | STUDY };
 
 /** Collective. Adds what it finds to `result`, the object that --json prints. */
 typedef cakd_status command_runner(cakd_context *context, const request *asked, json_t *result,

@@ -64,7 +64,7 @@ void describe_run(json_t *object, const cakd_context *context, const cakd_report
     put_integer(object, "threads", report->usage.threads);
     put_integer(object, "total_threads", report->usage.total_threads);
     put_text(object, "kernel", cakd_context_kernel(context));
-    json_object_set_new(object, "resumed", json_false());
+    json_object_set_new(object, "resumed", json_boolean(report->resumed));
     json_t *seconds = put_section(object, "seconds");
     put_real(seconds, "load", report->seconds.load);
     put_real(seconds, "read", report->seconds.read);

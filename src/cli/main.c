@@ -1,4 +1,5 @@
 #include "arguments.h"
+#include "checkpoint_choice.h"
 #include "describe.h"
 #include "process.h"
 #include "progress_display.h"
@@ -31,7 +32,7 @@ static cakd_status run(const request *asked, json_t *result, cakd_error *error)
     if (asked->version)
         describe_versions(result, context);
     else
-        asked->command->run(context, asked, result, error);
+        run_with_checkpoint(context, asked, result, error);
     process_guard_output(NULL);
     cakd_context_free(context);
     progress_end(&display);

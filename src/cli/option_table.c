@@ -44,6 +44,8 @@ enum {
     TYPE,
     ROUTING,
     DEDICATED,
+    CHECKPOINT,
+    CHECKPOINT_EVERY,
     NEIGHBORS,
     DRY_RUN,
     JSON,
@@ -134,6 +136,12 @@ static const struct {
     {WORKING, 0, NULL, NULL, "Ranks (these change no result):"},
     {WORKING, ROUTING, "routing", "R", "auto (default), coordinator or distributed"},
     {WORKING, DEDICATED, "dedicated-coordinator", NULL, "Rank 0 goes without a shard"},
+
+    {RESUMING, 0, NULL, NULL,
+     "Checkpoints (SIGUSR1 saves one and exits with 75; the same command resumes):"},
+    {RESUMING, CHECKPOINT_EVERY, "checkpoint-every", "SECONDS", "Save this often (default 300)"},
+    {RESUMING, CHECKPOINT, "checkpoint", "DIR",
+     "Where to save (default: with the output, or for eval in the current folder)"},
 
     {ALWAYS, 0, NULL, NULL, "Output:"},
     {BUILD | CLASSIFY | SEARCH | TRAIN | ENCODE | GENERATE, 'o', "output", "FILE",
@@ -274,6 +282,10 @@ static void apply_run(int key, option_value given, request *asked)
         asked->method_count = parse_methods(given, asked->methods);
     else if (key == FOLDS)
         asked->folds = parse_integer(given, 2, CAKD_MAX_FOLDS);
+    else if (key == CHECKPOINT)
+        asked->checkpoint = given.text;
+    else if (key == CHECKPOINT_EVERY)
+        asked->checkpoint_seconds = parse_positive(given);
     else if (key == ROUTING)
         asked->placement.routing = parse_choice(given, CAKD_CHOICE_ROUTING);
     asked->placement.dedicated_coordinator |= key == DEDICATED;

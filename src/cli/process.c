@@ -23,9 +23,8 @@ static bool binds_threads(char **environment)
     return false;
 }
 
-static void hide_cores(int count, char **arguments, char **environment)
+static void hide_cores(char **environment)
 {
-    (void)count, (void)arguments;
     int current = sched_getcpu();
     if (binds_threads(environment) || current < 0 ||
         sched_getaffinity(0, sizeof allowed_cores, &allowed_cores) != 0)
@@ -36,9 +35,39 @@ static void hide_cores(int count, char **arguments, char **environment)
     cores_hidden = sched_setaffinity(0, sizeof one, &one) == 0;
 }
 
-__attribute__((used,
-               section(".preinit_array"))) static void (*before_libraries)(int, char **,
-                                                                           char **) = hide_cores;
+static volatile sig_atomic_t warned;
+
+static void note_warning(int number)
+{
+    (void)number;
+    warned = true;
+}
+
+/* Loading the libraries can take long on a cluster, and the signal would end the process. */
+static void await_warning(void)
+{
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = note_warning, .sa_flags = SA_RESTART},
+              NULL);
+    sigset_t warning;
+    sigemptyset(&warning);
+    sigaddset(&warning, SIGUSR1);
+    sigprocmask(SIG_UNBLOCK, &warning, NULL);
+}
+
+bool process_was_warned(void)
+{
+    return warned;
+}
+
+static void start_early(int count, char **arguments, char **environment)
+{
+    (void)count, (void)arguments;
+    await_warning();
+    hide_cores(environment);
+}
+
+typedef void early_fn(int count, char **arguments, char **environment);
+__attribute__((used, section(".preinit_array"))) static early_fn *before_libraries = start_early;
 
 static long number_in(const char *variable)
 {

@@ -10,6 +10,9 @@ void process_start(void);
 /** Refuses to be one of several tasks that each believe themselves alone. */
 bool process_check_launcher(cakd_error *error);
 
+/** Whether this rank has had SIGUSR1, a scheduler's warning that time is nearly up. */
+bool process_was_warned(void);
+
 /** From now on, a signal that ends the process first removes the unfinished output of `context`,
  *  which may be NULL. */
 void process_guard_output(cakd_context *context);

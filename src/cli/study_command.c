@@ -107,8 +107,8 @@ static cakd_status run_study(cakd_context *context, const request *asked, json_t
     }
     if (error->status == CAKD_OK) {
         describe_study(result, asked, &summary);
+        report.resumed |= summary.resumed_cells > 0;
         describe_run(result, context, &report);
-        json_object_set_new(result, "resumed", json_boolean(summary.resumed_cells > 0));
         if (summary.undrawn_figures > 0)
             explain_undrawn(asked->output);
     }

@@ -18,7 +18,8 @@ typedef struct {
     size_t slab_bytes;          /**< The most that one message or one batch of work carries. */
     cakd_progress_fn *progress; /**< May be NULL. */
     void *progress_user;
-    struct meter *meter; /**< May be NULL. */
+    struct meter *meter;     /**< May be NULL. */
+    struct journal *journal; /**< NULL unless the work can be stopped; see checkpoint.h. */
     struct team_channel *channel;
 } team;
 

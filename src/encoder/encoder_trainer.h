@@ -47,4 +47,14 @@ bool trainer_step(encoder_trainer *trainer, const training_batch *batch, double 
  *  Training may go on afterwards. */
 bool trainer_sync_model(encoder_trainer *trainer, cakd_error *error);
 
+/** With the model and the number of steps, its two running means are all that training needs in
+ *  order to go on. Each has a value for every parameter, and may be overwritten between steps. */
+const adadelta_state *trainer_optimizer(const encoder_trainer *trainer);
+
+/** Collective. As trainer_sync_model, for the running means. */
+void trainer_sync_optimizer(encoder_trainer *trainer);
+
+/** Says how many steps have been taken, which keys dropout. */
+void trainer_set_steps(encoder_trainer *trainer, uint64_t steps);
+
 #endif

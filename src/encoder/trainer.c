@@ -201,11 +201,33 @@ bool trainer_step(encoder_trainer *trainer, const training_batch *batch, double 
     return true;
 }
 
+static void share_values(const pipeline *line, float *values)
+{
+    for (size_t index = 0; index < line->stage_count; index++)
+        if (line->stages[index].type->share)
+            line->stages[index].type->share(&line->stages[index], line, values);
+}
+
 bool trainer_sync_model(encoder_trainer *trainer, cakd_error *error)
 {
     const pipeline *line = &trainer->line;
-    for (size_t index = 0; index < line->stage_count; index++)
-        if (line->stages[index].type->share)
-            line->stages[index].type->share(&line->stages[index], line);
+    share_values(line, line->model->parameters);
     return model_check(line->model, error);
+}
+
+const adadelta_state *trainer_optimizer(const encoder_trainer *trainer)
+{
+    return &trainer->line.optimizer;
+}
+
+void trainer_sync_optimizer(encoder_trainer *trainer)
+{
+    const pipeline *line = &trainer->line;
+    share_values(line, line->optimizer.gradient_squares);
+    share_values(line, line->optimizer.step_squares);
+}
+
+void trainer_set_steps(encoder_trainer *trainer, uint64_t steps)
+{
+    trainer->steps = steps;
 }

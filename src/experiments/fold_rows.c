@@ -1,9 +1,11 @@
 #include "fold_rows.h"
 
+#include "checkpoint.h"
 #include "encoder_file.h"
 #include "encoding.h"
 #include "folds.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 /* Each local row's fold; NULL on every rank after a failure. Rows without labels form one class. */
@@ -108,11 +110,17 @@ bool fold_train_encoder(const study *whole, const crew *workers, fold_key key, o
     training.options.code_size = key.code_size;
     fold_rows raw = {0};
     trained_encoder encoder = {0};
+    team trainers = workers->ranks;
+    char name[64];
+    snprintf(name, sizeof name, "%016" PRIx64 "-%zu-%zu-%zu", whole->sets[key.set].checksum,
+             key.set, key.fold, key.code_size);
     char path[PATH_MAX];
     if (encoder_path(whole, key, path, error) && cut(whole, workers, key.fold, &raw, error) &&
-        train_encoder(&workers->ranks, &raw.train, &training, &encoder, error) &&
+        journal_branch(&trainers, name, error) &&
+        train_encoder(&trainers, &raw.train, &training, &encoder, error) &&
         record_fingerprints(&workers->ranks, raw.train.rows, 0, &encoder, error))
         encoder_file_write(&workers->ranks, &encoder, path, output, error);
+    journal_close(&trainers, error);
     trained_free(&encoder);
     fold_rows_free(&raw);
     return ok(error);

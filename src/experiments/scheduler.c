@@ -1,5 +1,6 @@
 #include "scheduler.h"
 
+#include "checkpoint.h"
 #include "numbers.h"
 
 #include <stdlib.h>
@@ -49,7 +50,7 @@ static void take_tasks(const crew *workers, cakd_error *error)
             return;
         crew_check_in(workers);
         work->run(work->context, workers, ticket, error);
-    } while (team_agree(&workers->ranks, error));
+    } while (safe_point(&workers->ranks, error));
     /* Using up the tickets stops the other crews. */
     if (leads)
         tickets_draw(workers->tickets, work->tasks);
@@ -64,6 +65,7 @@ bool schedule_run(const team *ranks, const dataset *data, const schedule *work, 
         team_split(ranks, share_of(ranks->size, work->crews, ranks->rank), &workers.ranks, error)) {
         workers.ranks.progress = NULL; /* A task's own stages would hide the count of tasks. */
         take_tasks(&workers, error);
+        groups_agree(ranks, error);
     }
     tickets_close(workers.tickets);
     team_free(&workers.ranks);

@@ -1,6 +1,7 @@
 #include "study_identity.h"
 
 #include "choices.h"
+#include "job_checksum.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -19,14 +20,6 @@ static json_t *checksum_json(uint64_t checksum)
 static json_t *choice_json(cakd_choice choice, unsigned value)
 {
     return json_string(choice_names(choice)[value]);
-}
-
-static uint64_t checksum_encoder(const encoder_model *model)
-{
-    size_t inputs = image_values(model->network.input);
-    uint64_t sum = XXH3_64bits(model->parameters, model->network.parameter_count * sizeof(float));
-    sum = XXH3_64bits_withSeed(model->offsets, inputs * sizeof(double), sum);
-    return XXH3_64bits_withSeed(model->scales, inputs * sizeof(double), sum);
 }
 
 /* The log knows cells and measures only by their numbers, which mean what this sums up. */
@@ -62,7 +55,7 @@ static json_t *options_json(const study *whole)
         {"split", choice_json(CAKD_CHOICE_SPLIT, build->tree.split)},
         {"leaf-size", count_json(build->tree.leaf_size)},
         {"traversal", choice_json(CAKD_CHOICE_TRAVERSAL, build->tree.traversal)},
-        {"encoder", given ? checksum_json(checksum_encoder(&given->model)) : json_null()},
+        {"encoder", given ? checksum_json(checksum_model(&given->model)) : json_null()},
         {"net", train->net ? json_string(train->net) : json_null()},
         {"code-size", count_json(train->code_size)},
         {"epochs", count_json(train->epochs)},

@@ -1,26 +1,12 @@
 #include "study_set.h"
 
+#include "job_checksum.h"
 #include "numbers.h"
-#include "random.h"
 #include "rows.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <xxhash.h>
-
-/* A sum over rows, so that it does not matter how ranks share them. */
-static uint64_t checksum_rows(const team *ranks, const dataset *data)
-{
-    uint64_t sum = 0;
-    for (size_t row = 0; row < data->rows.count; row++) {
-        uint64_t seed = random_bits(data->rows.type, data->ids[row]);
-        seed = random_bits(seed, data->classes ? data->classes[row] : 0);
-        seed = random_bits(seed, data->groups ? data->groups[row] : 0);
-        sum += XXH3_64bits_withSeed(row_at(data->rows, row), row_bytes(data->rows), seed);
-    }
-    return team_sum(ranks, sum);
-}
 
 /* An integer label stands for its entry in /class_names, if there is one. */
 static void name_class(const label_dictionary *dictionary, size_t class, char *name, size_t room)
@@ -44,7 +30,7 @@ bool survey_set(const team *ranks, const dataset *data, const label_dictionary *
     set->row_bytes = row_bytes(data->rows);
     set->grouped = data->groups != NULL;
     set->classes = data->class_count;
-    set->checksum = checksum_rows(ranks, data);
+    set->checksum = checksum_dataset(ranks, data);
     arena memory = {0};
     uint64_t *sizes = NULL;
     TAKE(&memory, sizes, set->classes, error);

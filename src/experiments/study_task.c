@@ -1,6 +1,7 @@
 #include "study_task.h"
 
 #include "cell_log.h"
+#include "checkpoint.h"
 #include "random.h"
 
 #include <math.h>
@@ -54,7 +55,7 @@ bool task_record(task *work, const variant *which, cell measured, cakd_error *er
                         (size_t)(place - work->whole->cells), place, error);
     }
     crew_check_in(workers);
-    return team_agree(&workers->ranks, error);
+    return safe_point(&workers->ranks, error);
 }
 
 const variant *task_first(task work)

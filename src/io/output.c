@@ -3,14 +3,12 @@
 #include "hdf5_array.h"
 #include "hdf5_attributes.h"
 #include "output_check.h"
-#include "random.h"
+#include "temporary.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 static bool system_failure(const output_file *output, cakd_error *error)
@@ -26,20 +24,12 @@ static double layout_bytes(const file_layout *layout)
     return bytes;
 }
 
-/* mkstemp would do, but that its files ignore the user's umask. */
 static bool create_temporary(output_file *output, cakd_error *error)
 {
-    char folder[PATH_MAX];
-    folder_of(output->path, folder);
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    uint64_t tag = random_bits((uint64_t)getpid() << 32, (uint64_t)now.tv_nsec);
-    if (snprintf(output->temporary, PATH_MAX, "%s/.cakd-%016" PRIx64 ".partial", folder, tag) >=
-        PATH_MAX)
-        return FAIL(error, "%s: %s", output->path, strerror(ENAMETOOLONG));
+    if (!temporary_name(output->path, output->temporary, error))
+        return false;
     output->unfinished = true; /* Set first, so that no signal finds the file unclaimed. */
-    output->descriptor = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                              output->replaces ? 0600 : 0666);
+    output->descriptor = temporary_open(output->temporary, output->replaces ? 0600 : 0666);
     output->unfinished = output->descriptor >= 0;
     return output->unfinished || system_failure(output, error);
 }

@@ -1,6 +1,7 @@
 #include "output_check.h"
 
 #include "linked_files.h"
+#include "temporary.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -52,6 +53,7 @@ bool output_check_room(const char *path, double bytes, cakd_error *error)
     folder_of(path, folder);
     if (access(folder, W_OK | X_OK) != 0)
         return FAIL(error, "%s: cannot write in the folder %s: %s", path, folder, strerror(errno));
+    temporary_sweep(path); /* What a killed run left may hold the very room that is needed. */
     return check_space(path, folder, bytes + METADATA_BYTES, error);
 }
 

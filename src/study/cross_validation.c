@@ -1,10 +1,12 @@
 #include "cross_validation.h"
 
+#include "checkpoint.h"
 #include "encoding.h"
 #include "folds.h"
 #include "numbers.h"
 #include "rows.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -96,17 +98,38 @@ static bool run_wave(const validation_plan *plan, wave now, cakd_score *scores, 
     const team *ranks = plan->ranks;
     size_t own = share_of(ranks->size, now.folds, ranks->rank);
     size_t fold = now.first_fold + own;
+    /* A run that stopped within these folds has left some of their figures. */
+    for (size_t method = 0; method < plan->options->method_count; method++)
+        memset(&scores[method * plan->options->folds + now.first_fold], 0,
+               now.folds * sizeof *scores);
     dataset train = {0};
     dataset test = {0};
     team group = {0};
+    char name[32];
+    snprintf(name, sizeof name, "fold-%zu", fold);
     if (deliver(plan, now, false, &train, error) && deliver(plan, now, true, &test, error) &&
-        team_split(ranks, own, &group, error) &&
-        (!plan->training || encode_fold(&group, plan, fold, &train, &test, scores, error)))
-        run_fold_methods(&group, plan->options, plan->methods, &train, &test, scores + fold, error);
+        team_split(ranks, own, &group, error)) {
+        if (journal_branch(&group, name, error) &&
+            (!plan->training || encode_fold(&group, plan, fold, &train, &test, scores, error)))
+            run_fold_methods(&group, plan->options, plan->methods, &train, &test, scores + fold,
+                             error);
+        /* A fold that is done must still be saved if a slower one stops. */
+        groups_agree(ranks, error);
+        journal_close(&group, error);
+    }
     team_free(&group);
     dataset_free(&train);
     dataset_free(&test);
     return team_agree(ranks, error);
+}
+
+/* Other groups hold zeros, so the maximum spreads each figure and picks the slowest time. */
+static void share_scores(const validation_plan *plan, wave now, cakd_score *scores)
+{
+    for (size_t method = 0; method < plan->options->method_count; method++)
+        team_reduce_reals(plan->ranks, TEAM_MAX,
+                          (double *)&scores[method * plan->options->folds + now.first_fold],
+                          now.folds * CAKD_FIGURE_COUNT);
 }
 
 static void count_folds(validation_plan *plan)
@@ -127,13 +150,20 @@ static bool run_waves(const validation_plan *plan, cakd_score *scores, cakd_erro
 {
     size_t folds = plan->options->folds;
     size_t most = folds_side_by_side(plan->ranks->size, plan->rows * row_bytes(plan->data->rows));
-    for (wave now = {0}; now.first_fold < folds; now.first_fold += now.folds) {
+    wave now = {0};
+    resumable_step waves = {.name = "folds",
+                            .state = {STATE_OF(now.first_fold),
+                                      STATE_ARRAY(scores, plan->options->method_count * folds)}};
+    step_begin(plan->ranks, &waves, error);
+    while (step_pause(&waves, error) && now.first_fold < folds) {
         now.folds = min_size(most, folds - now.first_fold);
         if (!run_wave(plan, now, scores, error))
-            return false;
-        team_report(plan->ranks, "folds", now.first_fold + now.folds, folds);
+            continue;
+        share_scores(plan, now, scores);
+        now.first_fold += now.folds;
+        team_report(plan->ranks, "folds", now.first_fold, folds);
     }
-    return true;
+    return ok(error);
 }
 
 bool cross_validate(const team *ranks, const dataset *data, const cakd_eval_options *options,
@@ -151,10 +181,7 @@ bool cross_validate(const team *ranks, const dataset *data, const cakd_eval_opti
     if (team_agree(ranks, error) &&
         folds_assign(ranks, data, options->folds, options->build.seed, plan.fold_of, error)) {
         count_folds(&plan);
-        /* Other groups hold zeros, so the maximum spreads each figure and picks the slowest time.
-         */
-        if (run_waves(&plan, scores, error))
-            team_reduce_reals(ranks, TEAM_MAX, (double *)scores, score_count * CAKD_FIGURE_COUNT);
+        run_waves(&plan, scores, error);
     }
     arena_free(&memory);
     return ok(error);

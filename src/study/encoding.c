@@ -1,5 +1,6 @@
 #include "encoding.h"
 
+#include "checkpoint.h"
 #include "meter.h"
 #include "numbers.h"
 #include "query.h"
@@ -7,24 +8,34 @@
 
 #include <inttypes.h>
 
-/* A multiple of the rows that inference takes in one pass. */
-enum { ROWS_BETWEEN_REPORTS = 960 };
+/* For each thread: a multiple of the rows that inference takes in one pass. */
+enum { ROWS_BETWEEN_REPORTS = 1920 };
+
+bool infer_rows(const team *ranks, const trained_encoder *encoder, cakd_rows rows, float *codes,
+                uint32_t *classes, cakd_error *error)
+{
+    size_t code_size = encoder->model.network.code_size;
+    for (size_t done = 0; done < rows.count && keep_going(ranks, error);) {
+        size_t count = min_size(ROWS_BETWEEN_REPORTS * ranks->threads, rows.count - done);
+        inference_run(encoder->inference, rows_slice(rows, done, count),
+                      codes ? codes + done * code_size : NULL, classes ? classes + done : NULL,
+                      error);
+        done += count;
+        if (codes)
+            team_report(ranks, "encoding", done, rows.count);
+    }
+    return ok(error);
+}
 
 /* Returns the first code that no index accepts. */
 static row_check run_encoder(const team *ranks, const trained_encoder *encoder, cakd_metric metric,
                              cakd_rows rows, float *codes, cakd_error *error)
 {
-    cakd_rows made = codes_view(encoder, codes, rows.count);
     meter_step(ranks, CAKD_PHASE_ENCODING);
-    for (size_t done = 0; done < rows.count && ok(error);) {
-        size_t count = min_size(ROWS_BETWEEN_REPORTS, rows.count - done);
-        inference_run(encoder->inference, rows_slice(rows, done, count), codes + done * made.dim,
-                      NULL, error);
-        done += count;
-        team_report(ranks, "encoding", done, rows.count);
-    }
+    infer_rows(ranks, encoder, rows, codes, NULL, error);
     meter_step(ranks, CAKD_PHASE_OTHER);
-    return ok(error) ? index_check_rows(ranks, made, metric) : (row_check){.fault = VALUE_FINE};
+    return ok(error) ? index_check_rows(ranks, codes_view(encoder, codes, rows.count), metric)
+                     : (row_check){.fault = VALUE_FINE};
 }
 
 static void refuse_code(value_fault fault, uint64_t row, cakd_error *error)

@@ -122,7 +122,8 @@ static training_batch gather_batch(const epoch_runner *runner, const dataset *sh
     return (training_batch){rows, runner->classes, runner->ids, starts};
 }
 
-bool epoch_run(epoch_runner *runner, size_t epoch, double *loss, cakd_error *error)
+bool epoch_run(epoch_runner *runner, size_t epoch, epoch_progress *done,
+ const resumable_step *resumable, cakd_error *error)
 {
     char stage[32];
     snprintf(stage, sizeof stage, "epoch %zu", epoch);
@@ -130,18 +131,18 @@ bool epoch_run(epoch_runner *runner, size_t epoch, double *loss, cakd_error *err
     shuffle(runner, epoch, &shuffled, error);
     /* Batches are equally large, since a tiny last one would upset batch normalisation. */
     uint64_t steps = divide_up(runner->rows, runner->batch_size);
-    double total = 0;
-    for (uint64_t step = 0; step < steps && ok(error); step++) {
-        uint64_t first = share_start(runner->rows, steps, step);
-        uint64_t end = share_start(runner->rows, steps, step + 1);
+    trainer_set_steps(runner->trainer, (epoch - 1) * steps + done->steps);
+    while (done->steps < steps && ok(error)) {
+        uint64_t first = share_start(runner->rows, steps, done->steps);
+        uint64_t end = share_start(runner->rows, steps, ++done->steps);
         training_batch batch = gather_batch(runner, &shuffled, first, end);
         double batch_loss = 0;
         trainer_step(runner->trainer, &batch, &batch_loss, error);
-        total += batch_loss * (double)(end - first);
-        team_report(runner->ranks, stage, step + 1, steps);
+        done->loss += batch_loss * (double)(end - first);
+        team_report(runner->ranks, stage, done->steps, steps);
+        step_pause(resumable, error);
     }
     dataset_free(&shuffled);
-    *loss = total / (double)runner->rows;
     return ok(error) && trainer_sync_model(runner->trainer, error);
 }
 

@@ -5,6 +5,7 @@
 #ifndef CAKD_EPOCH_H
 #define CAKD_EPOCH_H
 
+#include "checkpoint.h"
 #include "dataset.h"
 #include "encoder_trainer.h"
 
@@ -35,8 +36,16 @@ bool epochs_begin(const team *ranks, const dataset *data, const bool *held_out,
                   const cakd_train_options *options, encoder_model *model, epoch_runner *runner,
                   cakd_error *error);
 
-/** Collective. Gives the mean loss of the rows, and leaves the whole model on every rank. */
-bool epoch_run(epoch_runner *runner, size_t epoch, double *loss, cakd_error *error);
+/** How far an epoch has come. Starts as {0}. */
+typedef struct {
+    uint64_t steps;
+    double loss; /**< Summed over the rows. */
+} epoch_progress;
+
+/** Collective. Takes the steps that are left, pausing at `resumable` after each, and leaves the
+ *  whole model on every rank. */
+bool epoch_run(epoch_runner *runner, size_t epoch, epoch_progress *done,
+               const resumable_step *resumable, cakd_error *error);
 
 void epochs_end(epoch_runner *runner);
 

@@ -1,6 +1,7 @@
 #include "fold_methods.h"
 
 #include "build.h"
+#include "checkpoint.h"
 #include "fold_scoring.h"
 #include "numbers.h"
 #include "rows.h"
@@ -50,12 +51,12 @@ static bool set_up_baselines(const team *ranks, cakd_build_options settings, con
     return ok(error);
 }
 
-static void predict_with_k(const baseline_model *model, cakd_rows queries, size_t k,
-                           uint32_t *predicted, uint64_t *distances, cakd_error *error)
+static void predict_with_k(const team *ranks, const baseline_model *model, cakd_rows queries,
+                           size_t k, uint32_t *predicted, uint64_t *distances, cakd_error *error)
 {
     size_t most = min_size(QUERIES_AT_ONCE, queries.count);
     uint32_t *by_k = allocate(most * k, sizeof *by_k, error);
-    for (size_t first = 0; ok(error) && first < queries.count; first += most) {
+    for (size_t first = 0; keep_going(ranks, error) && first < queries.count; first += most) {
         size_t count = min_size(most, queries.count - first);
         if (baseline_predict(model, rows_slice(queries, first, count), k, by_k, distances, error))
             memcpy(predicted + first, by_k + (k - 1) * count, count * sizeof *predicted);
@@ -72,7 +73,7 @@ static void run_baseline(const team *ranks, const baseline_setup *setup, eval_me
     double start = team_clock();
     if (predicted && baseline_fit(setup->fold, method.baseline, method.value, &model, error)) {
         double fitted = team_clock();
-        predict_with_k(model, test->rows, setup->k, predicted, &distances, error);
+        predict_with_k(ranks, model, test->rows, setup->k, predicted, &distances, error);
         figures[CAKD_FIGURE_BUILD_SECONDS] = fitted - start;
         figures[CAKD_FIGURE_CLASSIFY_SECONDS] = team_clock() - fitted;
         figures[CAKD_FIGURE_MEAN_K] = (double)setup->k;
@@ -109,12 +110,19 @@ bool run_fold_methods(const team *ranks, const cakd_eval_options *options,
         set_up_baselines(ranks, options->build, train, &setup, error);
     for (size_t i = 0; i < count && ok(error); i++) {
         double *figures = scores[i * options->folds].figures;
+        resumable_step method = {.name = "method",
+                                 .state = {STATE_ARRAY(figures, CAKD_FIGURE_COUNT)}};
+        if (!step_begin(ranks, &method, error))
+            continue;
         dataset borrowed = borrow(train);
+        if (!team_agree(ranks, error))
+            break;
         if (methods[i].baseline)
             run_baseline(ranks, &setup, methods[i], test, figures, error);
         else
             run_own_method(ranks, options->build, methods[i], i + 1 == count ? train : &borrowed,
                            test, figures, error);
+        step_finish(&method, error);
     }
     baseline_fold_free(setup.fold);
     return ok(error);

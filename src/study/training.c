@@ -1,5 +1,6 @@
 #include "training.h"
 
+#include "encoding.h"
 #include "epoch.h"
 #include "folds.h"
 #include "meter.h"
@@ -81,7 +82,7 @@ static bool validate(const training_run *run, cakd_epoch *result, cakd_error *er
     TAKE(&memory, predicted, rows->rows.count, error);
     if (class_tally_take(&memory, rows->class_count, &tally, error) &&
         trained_prepare(run->encoder, run->ranks->isa, error))
-        inference_run(run->encoder->inference, rows->rows, NULL, predicted, error);
+        infer_rows(run->ranks, run->encoder, rows->rows, NULL, predicted, error);
     if (team_agree(run->ranks, error)) {
         class_tally_add(&tally, rows->classes, predicted, rows->rows.count);
         class_tally_score(run->ranks, &tally, &result->f1, &result->accuracy);
@@ -96,36 +97,81 @@ static size_t last_epoch(const cakd_training *training)
     return min_size(training->options.epochs, training->best_epoch + training->options.patience);
 }
 
-static void announce(const training_run *run, double seconds)
+/* `pace` is the seconds that an epoch takes. */
+static void announce(const training_run *run, double pace)
 {
     const cakd_training *training = &run->encoder->training;
-    double pace = seconds / (double)training->epochs;
     double least = pace * (double)(last_epoch(training) - training->epochs);
     double most = least > 0 ? pace * (double)(training->options.epochs - training->epochs) : 0;
     if (run->plan->epoch_done)
         run->plan->epoch_done(run->plan->user, training, least, most);
 }
 
-static bool run_epochs(training_run *run, cakd_error *error)
+/* What a finished encoder consists of. The scaling's last bits depend on the ranks that found it. */
+#define ENCODER_STATE(run, model) \
+    STATE_OF((run)->encoder->training.epochs), STATE_OF((run)->encoder->training.best_epoch), \
+    STATE_ARRAY((run)->history, (run)->encoder->training.options.epochs), \
+    STATE_ARRAY((model)->offsets, image_values((model)->network.input)), \
+    STATE_ARRAY((model)->scales, image_values((model)->network.input)), \
+    STATE_ARRAY((run)->best_parameters, (model)->network.parameter_count)
+
+static void gather_state(void *trainer, cakd_error *error)
+{
+    trainer_sync_optimizer(trainer);
+    trainer_sync_model(trainer, error);
+}
+
+static void end_epoch(training_run *run, cakd_epoch result)
 {
     cakd_training *training = &run->encoder->training;
+    const encoder_model *model = &run->encoder->model;
+    run->history[training->epochs++] = result;
+    if (training->best_epoch > 0 && result.f1 <= run->history[training->best_epoch - 1].f1)
+        return;
+    training->best_epoch = training->epochs;
+    memcpy(run->best_parameters, model->parameters,
+           model->network.parameter_count * sizeof *model->parameters);
+}
+
+static bool run_epochs(training_run *run, cakd_error *error)
+{
+    const cakd_training *training = &run->encoder->training;
     encoder_model *model = &run->encoder->model;
-    size_t bytes = model->network.parameter_count * sizeof *model->parameters;
-    double best_f1 = -1;
+    size_t count = model->network.parameter_count;
+    const adadelta_state *optimizer = trainer_optimizer(run->runner.trainer);
+    epoch_progress done = {0};
+    resumable_step epochs = {.name = "epochs",
+                             .state = {ENCODER_STATE(run, model), STATE_OF(done),
+                                       STATE_ARRAY(model->parameters, count),
+                                       STATE_ARRAY(optimizer->gradient_squares, count),
+                                       STATE_ARRAY(optimizer->step_squares, count)},
+                             .gather = gather_state,
+                             .context = run->runner.trainer};
+    step_begin(run->ranks, &epochs, error);
+    size_t earlier_epochs = training->epochs;
     double start = team_clock();
-    while (training->epochs < last_epoch(training)) {
-        cakd_epoch *result = &run->history[training->epochs++];
-        if (!epoch_run(&run->runner, training->epochs, &result->loss, error) ||
-            !validate(run, result, error))
+    while (team_agree(run->ranks, error) && training->epochs < last_epoch(training)) {
+        if (!epoch_run(&run->runner, training->epochs + 1, &done, &epochs, error))
             return false;
-        if (result->f1 > best_f1) {
-            best_f1 = result->f1;
-            training->best_epoch = training->epochs;
-            memcpy(run->best_parameters, model->parameters, bytes);
-        }
-        announce(run, team_clock() - start);
+        cakd_epoch result = {.loss = done.loss / (double)run->runner.rows};
+        if (!validate(run, &result, error))
+            return step_pause(&epochs, error);
+        end_epoch(run, result);
+        done = (epoch_progress){0};
+        announce(run, (team_clock() - start) / (double)(training->epochs - earlier_epochs));
     }
-    memcpy(model->parameters, run->best_parameters, bytes);
+    return ok(error);
+}
+
+static bool find_best_weights(training_run *run, cakd_error *error)
+{
+    encoder_model *model = &run->encoder->model;
+    resumable_step whole = {.name = "training", .state = {ENCODER_STATE(run, model)}};
+    if (step_begin(run->ranks, &whole, error) &&
+        !(run_epochs(run, error) && step_finish(&whole, error)))
+        return false;
+    memcpy(model->parameters, run->best_parameters,
+           model->network.parameter_count * sizeof *model->parameters);
     return trained_prepare(run->encoder, run->ranks->isa, error);
 }
 
@@ -135,7 +181,7 @@ bool train_encoder(const team *ranks, const dataset *data, const training_plan *
     training_run run = {.ranks = ranks, .plan = plan, .encoder = encoder};
     meter_stage(ranks, CAKD_PHASE_TRAINING);
     if (prepare(&run, data, error))
-        run_epochs(&run, error);
+        find_best_weights(&run, error);
     meter_stage(ranks, CAKD_PHASE_OTHER);
     epochs_end(&run.runner);
     dataset_free(&run.validation);

@@ -197,15 +197,16 @@ static void backward(const stage *self, const pipeline *line, float *from, float
         weight_gradient(self, line, 0, work->inputs, self->gradient);
 }
 
-static void share(const stage *self, const pipeline *line)
+static void share(const stage *self, const pipeline *line, float *values)
 {
     const dense_work *work = self->work;
     if (!work->sharded)
         return;
+    float *own = values + self->layer->first_parameter;
     size_t end = (work->first_input + work->own_inputs) * work->units;
-    memset(self->parameters, 0, work->first_input * work->units * sizeof(float));
-    memset(self->parameters + end, 0, (self->layer->weights - end) * sizeof(float));
-    peers_sum(&line->peers, self->parameters, self->layer->weights);
+    memset(own, 0, work->first_input * work->units * sizeof(float));
+    memset(own + end, 0, (self->layer->weights - end) * sizeof(float));
+    peers_sum(&line->peers, own, self->layer->weights);
 }
 
 const stage_type dense_stage = {

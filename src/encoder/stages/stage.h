@@ -17,8 +17,9 @@ typedef struct {
     /** From the output's gradient, which it may overwrite, to that of the parameters and, unless
      *  `to` is NULL, that of the input. */
     void (*backward)(const stage *self, const pipeline *line, float *from, float *to);
-    /** Brings every rank's copy of the parameters up to date. May be NULL. */
-    void (*share)(const stage *self, const pipeline *line);
+    /** Brings every rank's copy of `values`, one for each of the network's parameters, up to date.
+     *  May be NULL. */
+    void (*share)(const stage *self, const pipeline *line, float *values);
     /** The output replaces the input, and the gradient stays in `from`. */
     bool in_place;
 } stage_type;

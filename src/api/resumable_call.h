@@ -1,0 +1,16 @@
+/** What makes a long call stop, save and resume. */
+#ifndef CAKD_RESUMABLE_CALL_H
+#define CAKD_RESUMABLE_CALL_H
+
+#include "handles.h"
+
+/** Collective. From here to resumable_end, the context's team has a journal, if the context has a
+ *  checkpoint. `kind` names the call. `request` is the fingerprint of its options. `loaded` has
+ *  the rows as they were read; it may be NULL if something else ties the folder to them. */
+bool resumable_begin(cakd_context *context, const char *kind, uint64_t request,
+                     const dataset *loaded, cakd_error *error);
+
+/** Collective, and safe without resumable_begin. `report` may be NULL. */
+void resumable_end(cakd_context *context, cakd_report *report, cakd_error *error);
+
+#endif

@@ -1,0 +1,147 @@
+#include "checkpoint_folder.h"
+
+#include "temporary.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#define NAME_FORMAT "%016" PRIx64 "-%s.state"
+
+typedef struct {
+    char format[8];
+    uint64_t checksum;
+} file_header;
+
+/* The checksum covers the name too, so a renamed file is refused. */
+static file_header header_for(checkpoint_folder folder, const char *name, const void *records,
+                              size_t bytes)
+{
+    uint64_t seed = XXH3_64bits_withSeed(name, strlen(name), folder.fingerprint);
+    return (file_header){"cakd-s1", XXH3_64bits_withSeed(records, bytes, seed)};
+}
+
+static bool journal_path(checkpoint_folder folder, const char *name, char path[PATH_MAX])
+{
+    errno = ENAMETOOLONG;
+    return snprintf(path, PATH_MAX, "%s/" NAME_FORMAT, folder.path, folder.fingerprint, name) <
+           PATH_MAX;
+}
+
+static bool cannot_save(checkpoint_folder folder, cakd_error *error)
+{
+    return FAIL(error, "%s: cannot save the checkpoint: %s; --checkpoint names another folder",
+                folder.path, strerror(errno));
+}
+
+/* Takes over `descriptor`. */
+static bool write_and_close(int descriptor, file_header header, const void *records, size_t bytes)
+{
+    FILE *file = fdopen(descriptor, "wb");
+    if (!file) {
+        close(descriptor);
+        return false;
+    }
+    bool written = fwrite(&header, sizeof header, 1, file) == 1 &&
+                   (bytes == 0 || fwrite(records, bytes, 1, file) == 1) && fflush(file) == 0 &&
+                   (fdatasync(descriptor) == 0 || errno == EINVAL);
+    return fclose(file) == 0 && written;
+}
+
+bool checkpoint_write(checkpoint_folder folder, const char *name, const void *records, size_t bytes,
+                      cakd_error *error)
+{
+    char path[PATH_MAX];
+    char temporary[PATH_MAX];
+    if (!journal_path(folder, name, path))
+        return cannot_save(folder, error);
+    if (!temporary_name(path, temporary, error))
+        return false;
+    int descriptor = -1;
+    /* Another job that ends may remove the folder while it is empty. */
+    for (int attempt = 0; attempt < 2 && descriptor < 0; attempt++)
+        if (mkdir(folder.path, 0777) == 0 || errno == EEXIST)
+            descriptor = temporary_open(temporary, 0666);
+    if (descriptor < 0)
+        return cannot_save(folder, error);
+    if (write_and_close(descriptor, header_for(folder, name, records, bytes), records, bytes) &&
+        rename(temporary, path) == 0)
+        return true;
+    cannot_save(folder, error);
+    unlink(temporary);
+    return false;
+}
+
+static bool read_whole(FILE *file, file_header *header, buffer *records, size_t *bytes,
+                       cakd_error *error)
+{
+    struct stat status;
+    if (fstat(fileno(file), &status) != 0 || fread(header, sizeof *header, 1, file) != 1)
+        return false;
+    *bytes = (size_t)status.st_size - sizeof *header;
+    return buffer_reserve(records, *bytes, 1, error) &&
+           fread(records->data, 1, *bytes, file) == *bytes;
+}
+
+bool checkpoint_read(checkpoint_folder folder, const char *name, buffer *records, size_t *bytes,
+                     cakd_error *error)
+{
+    char path[PATH_MAX];
+    if (!journal_path(folder, name, path))
+        return false;
+    temporary_sweep(path);
+    if (access(path, F_OK) != 0)
+        return false;
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return FAIL(error, "%s: %s", path, strerror(errno));
+    file_header found;
+    bool whole = read_whole(file, &found, records, bytes, error);
+    fclose(file);
+    if (whole) {
+        file_header expected = header_for(folder, name, records->data, *bytes);
+        whole = memcmp(&found, &expected, sizeof found) == 0;
+    }
+    return whole || FAIL(error, "%s: the checkpoint is damaged", path);
+}
+
+typedef struct {
+    size_t own, others;
+} journal_count;
+
+static journal_count list_journals(checkpoint_folder folder, bool removing_own)
+{
+    journal_count count = {0};
+    char own[NAME_MAX];
+    snprintf(own, sizeof own, NAME_FORMAT, folder.fingerprint, "*");
+    DIR *listing = opendir(folder.path);
+    if (!listing)
+        return count;
+    for (const struct dirent *entry = NULL; (entry = readdir(listing));) {
+        bool is_own = fnmatch(own, entry->d_name, 0) == 0;
+        count.own += is_own;
+        count.others += !is_own && fnmatch("*-*.state", entry->d_name, 0) == 0;
+        if (is_own && removing_own)
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    }
+    closedir(listing);
+    return count;
+}
+
+bool checkpoint_is_foreign(checkpoint_folder folder)
+{
+    journal_count count = list_journals(folder, false);
+    return count.own == 0 && count.others > 0;
+}
+
+void checkpoint_remove(checkpoint_folder folder)
+{
+    list_journals(folder, true);
+    rmdir(folder.path);
+}
