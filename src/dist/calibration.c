@@ -21,33 +21,52 @@ typedef struct {
     uint32_t winner;
 } reference_answer;
 
-enum { QUERIES, WANTED, MISSED, MISSED_SQUARED, RIGHT, LOST, GAINED, CHANGED, TOTALS };
+/* The reference sets those before MISSED, and each trial the rest. */
+enum { QUERIES, WANTED, RIGHT, MISSED, MISSED_SQUARED, LOST, GAINED, CHANGED, TOTALS };
 
 typedef struct {
     knn_index *index;
-    const dataset *queries;
     const border_goal *goal;
+    /* A wider border only adds rows, so each trial runs just those queries that the last one to
+     * fail left in doubt. The next two arrays are by such query. */
+    dataset queries;
     reference_answer *references;
+    uint8_t *in_doubt;
     uint64_t totals[TOTALS];
 } trial;
 
 static uint32_t winner_of(const trial *run, const selection *found, class_tally *tallies)
 {
     size_t voters =
-        run->goal->accuracy > 0 || run->queries->classes ? min_size(found->count, run->goal->k) : 0;
+        run->goal->accuracy > 0 || run->queries.classes ? min_size(found->count, run->goal->k) : 0;
     return vote(found->items, voters, tallies, NULL);
+}
+
+static uint32_t truth_of(const trial *run, size_t query)
+{
+    return run->queries.classes ? run->queries.classes[query] : run->references[query].winner;
+}
+
+static void add_totals(trial *run, const uint64_t totals[TOTALS])
+{
+    for (size_t i = 0; i < TOTALS; i++)
+        count_in(&run->totals[i], totals[i]);
 }
 
 static void keep_references(void *context, size_t first, const seeker *answers, size_t count,
                             class_tally *tallies)
 {
     trial *run = context;
+    uint64_t totals[TOTALS] = {[QUERIES] = count};
     for (size_t i = 0; i < count; i++) {
         const selection *found = &answers[i].found;
         neighbor last = found->count ? found->items[found->count - 1] : (neighbor){0};
-        run->references[first + i] =
-            (reference_answer){last, found->count, winner_of(run, found, tallies)};
+        uint32_t winner = winner_of(run, found, tallies);
+        run->references[first + i] = (reference_answer){last, found->count, winner};
+        totals[WANTED] += found->count;
+        totals[RIGHT] += winner == truth_of(run, first + i);
     }
+    add_totals(run, totals);
 }
 
 static void compare_answers(void *context, size_t first, const seeker *answers, size_t count,
@@ -62,22 +81,31 @@ static void compare_answers(void *context, size_t first, const seeker *answers, 
         while (hits > 0 && nearer(reference->last, found->items[hits - 1]))
             hits--;
         uint64_t missed = reference->count - hits;
-        uint32_t truth =
-            run->queries->classes ? run->queries->classes[first + i] : reference->winner;
-        bool was_right = reference->winner == truth;
         uint32_t winner = winner_of(run, found, tallies);
-        bool right = winner == truth;
-        totals[CHANGED] += winner != reference->winner;
-        totals[QUERIES]++;
-        totals[WANTED] += reference->count;
+        bool was_right = reference->winner == truth_of(run, first + i);
+        bool right = winner == truth_of(run, first + i);
+        bool changed = winner != reference->winner;
+        totals[CHANGED] += changed;
         totals[MISSED] += missed;
         totals[MISSED_SQUARED] += missed * missed;
-        totals[RIGHT] += was_right;
         totals[LOST] += was_right && !right;
         totals[GAINED] += !was_right && right;
+        bool firm = run->goal->accuracy > 0 && unanimous(found->items, found->count);
+        run->in_doubt[first + i] = changed || (missed > 0 && !firm);
     }
-    for (size_t i = 0; i < TOTALS; i++)
-        count_in(&run->totals[i], totals[i]);
+    add_totals(run, totals);
+}
+
+static bool keep_doubtful(trial *run, cakd_error *error)
+{
+    dataset doubtful = {0};
+    dataset_select(&run->queries, run->in_doubt, &doubtful, error);
+    for (size_t i = 0, kept = 0; i < run->queries.rows.count; i++)
+        if (run->in_doubt[i])
+            run->references[kept++] = run->references[i];
+    dataset_free(&run->queries);
+    run->queries = doubtful;
+    return team_agree(run->index->ranks, error);
 }
 
 /* New queries are another sample, so what was missed or lost gets a margin of standard errors. */
@@ -106,11 +134,12 @@ static bool run_trial(trial *run, double border, answer_fn *take, cakd_error *er
 {
     job task = (run->goal->accuracy > 0 ? job_for_vote : job_within)(run->goal->k, border);
     task.rules.leave = run->goal->leave;
-    memset(run->totals, 0, sizeof run->totals);
-    if (!engine_run(run->index, task, run->queries->rows, keys_for(task.rules.leave, run->queries),
+    size_t from = take == keep_references ? 0 : MISSED;
+    memset(run->totals + from, 0, (TOTALS - from) * sizeof *run->totals);
+    if (!engine_run(run->index, task, run->queries.rows, keys_for(task.rules.leave, &run->queries),
                     take, run, error))
         return false;
-    team_reduce(run->index->ranks, TEAM_SUM, run->totals, TOTALS);
+    team_reduce(run->index->ranks, TEAM_SUM, run->totals + from, TOTALS - from);
     return true;
 }
 
@@ -127,8 +156,10 @@ bool calibrate_border(knn_index *index, const dataset *queries, const border_goa
 {
     enum { FIRST_STRIDE = 4 };
     arena memory = {0};
-    trial run = {.index = index, .queries = queries, .goal = goal};
+    trial run = {.index = index, .goal = goal, .queries = *queries};
+    run.queries.memory = (arena){0};
     TAKE(&memory, run.references, queries->rows.count, error);
+    TAKE(&memory, run.in_doubt, queries->rows.count, error);
     team_report(index->ranks, "calibrating", 0, WIDEST_STEP);
     if (team_agree(index->ranks, error))
         run_trial(&run, goal->reference, keep_references, error);
@@ -142,13 +173,14 @@ bool calibrate_border(knn_index *index, const dataset *queries, const border_goa
 
         if (run_trial(&run, border_at(step), compare_answers, error) && meets(run.totals, goal))
             high = step;
-        else
+        else if (ok(error) && keep_doubtful(&run, error))
             low = step + 1;
         team_report(index->ranks, "calibrating", WIDEST_STEP - (high - low), WIDEST_STEP);
     }
     team_report(index->ranks, "calibrating", WIDEST_STEP, WIDEST_STEP);
     *found = (calibration){border_at(high),
                            (double)run.totals[RIGHT] / (double)max_size(run.totals[QUERIES], 1)};
+    dataset_free(&run.queries);
     arena_free(&memory);
     return ok(error);
 }

@@ -5,6 +5,8 @@
 #include "random.h"
 #include "rows.h"
 
+#include <stdlib.h>
+
 void dataset_free(dataset *data)
 {
     arena_free(&data->memory);
@@ -42,7 +44,7 @@ static bool start_copy(const dataset *data, size_t count, dataset *copy, columns
     *table = (columns){
         .from = {data->rows.values, (const char *)data->ids, (const char *)data->classes,
                  (const char *)data->groups},
-        .width = {row_bytes(data->rows), sizeof *data->ids,
+        .width = {row_bytes(data->rows), data->ids ? sizeof *data->ids : 0,
                   data->classes ? sizeof *data->classes : 0,
                   data->groups ? sizeof *data->groups : 0},
     };
@@ -81,6 +83,20 @@ static columns through_record(columns table, char *record, bool reading)
     return table;
 }
 
+bool dataset_select(const dataset *data, const uint8_t *marks, dataset *chosen, cakd_error *error)
+{
+    size_t count = 0;
+    for (size_t row = 0; row < data->rows.count; row++)
+        count += marks[row] != 0;
+    columns table;
+    if (!start_copy(data, count, chosen, &table, error))
+        return false;
+    for (size_t row = 0, kept = 0; row < data->rows.count; row++)
+        if (marks[row])
+            copy_row(&table, row, kept++);
+    return true;
+}
+
 bool dataset_sample(const dataset *data, double rate, uint64_t stream, dataset *sample,
                     cakd_error *error)
 {
@@ -89,16 +105,13 @@ bool dataset_sample(const dataset *data, double rate, uint64_t stream, dataset *
         sample->memory = (arena){0};
         return true;
     }
-    size_t count = 0;
-    for (size_t row = 0; row < data->rows.count; row++)
-        count += random_unit(stream, data->ids[row]) < rate;
-    columns table;
-    if (!start_copy(data, count, sample, &table, error))
-        return false;
-    for (size_t row = 0, kept = 0; row < data->rows.count; row++)
-        if (random_unit(stream, data->ids[row]) < rate)
-            copy_row(&table, row, kept++);
-    return true;
+    uint8_t *marks = allocate(data->rows.count, sizeof *marks, error);
+    for (size_t row = 0; marks && row < data->rows.count; row++)
+        marks[row] = random_unit(stream, data->ids[row]) < rate;
+    if (marks)
+        dataset_select(data, marks, sample, error);
+    free(marks);
+    return ok(error);
 }
 
 typedef struct {

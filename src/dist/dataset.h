@@ -35,6 +35,9 @@ typedef struct {
 bool dataset_send(const team *ranks, const dataset *data, const delivery *deliveries, size_t count,
                   dataset *received, cakd_error *error);
 
+/** Not collective. Copies the rows whose `marks` are not 0. */
+bool dataset_select(const dataset *data, const uint8_t *marks, dataset *chosen, cakd_error *error);
+
 /** Not collective. Keeps each row with probability `rate`, by its id alone. At a rate of 1 or more,
  *  `sample` borrows from `data`. */
 bool dataset_sample(const dataset *data, double rate, uint64_t stream, dataset *sample,
