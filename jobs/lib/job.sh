@@ -3,14 +3,8 @@
 # The jobs themselves are the job_ functions of recipes.sh.
 set -eo pipefail
 
-warned='' interrupt='' launched=''
-on_warning() {
-    warned=yes
-    if [[ $launched && $interrupt ]]; then
-        kill -s "$interrupt" "$launched" 2>/dev/null || true
-    fi
-}
-trap on_warning USR1
+warned=
+trap 'warned=yes' USR1
 
 # shellcheck source=jobs/site.sh
 source "$CAKD_HOME/jobs/site.sh"
@@ -55,35 +49,32 @@ continue_later() {
     exit "$STOPPED"
 }
 
-# launch RANKS ARGUMENT...: in the background, since bash runs no trap while it waits on the
-# foreground. Leaves cakd's status in $status.
+# launch SIGNAL RANKS ARGUMENT...: passes a warning on as SIGNAL, unless that is empty. It repeats
+# the signal, since a launcher that is still starting can lose it.
 launch() {
-    "${launcher[@]}" -n "$1" "$CAKD_PROGRAM" "${@:2}" &
-    launched=$!
-    if [[ $warned ]]; then
-        on_warning
-    fi
-    # A trap ends the wait early. The last wait then fetches the status that bash has kept.
-    while kill -0 "$launched" 2>/dev/null; do
-        wait "$launched" || true
+    local due=0
+    "${launcher[@]}" -n "$2" "$CAKD_PROGRAM" "${@:3}" &
+    while kill -0 $! 2>/dev/null; do
+        if [[ $warned && $1 ]] && ((SECONDS >= due)); then
+            kill -s "$1" $! 2>/dev/null || true
+            due=$((SECONDS + 10))
+        fi
+        sleep 0.2
     done
-    status=0
-    wait "$launched" || status=$?
-    launched=
+    wait $!
 }
 
-# run_step SIGNAL RANKS ARGUMENT...: passes a warning on as SIGNAL, unless that is empty.
+# run_step SIGNAL RANKS ARGUMENT...
 advanced=
 run_step() {
-    local status
+    local status=0
     if [[ $warned && $advanced ]]; then
         continue_later
     fi
-    interrupt=$1
-    launch "${@:2}"
+    launch "$@" || status=$?
     # A warning that comes before cakd is ready for it kills it, and so gives a status over 128.
-    if ((status == STOPPED)) || [[ $warned && $interrupt && $status -gt 128 ]] ||
-        [[ $warned && $interrupt == TERM && $status -ne 0 ]]; then
+    if ((status == STOPPED)) || [[ $warned && $1 && $status -gt 128 ]] ||
+        [[ $warned && $1 == TERM && $status -ne 0 ]]; then
         continue_later
     fi
     ((status == 0)) || exit "$status"

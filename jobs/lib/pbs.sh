@@ -29,12 +29,11 @@ warn_in_time() {
         return
     fi
     local due=$((limit > 2 * WARNING_SECONDS ? limit - WARNING_SECONDS : limit / 2))
-    while kill -0 $$ 2>/dev/null; do
+    while sleep 1 && kill -0 $$ 2>/dev/null; do
         if ((SECONDS >= due)); then
             kill -s USR1 $$
             return
         fi
-        sleep 1
     done
 }
 warn_in_time &

@@ -39,7 +39,7 @@ measure() {
 # sweep DATA QUERIES [ROWS QUERY_ROWS]: builds and classifies on 1, 2, 4, ... ranks. Given the two
 # counts, it uses that many rows for each rank.
 sweep() {
-    local count repeat name data_rows=: query_rows=:
+    local count repeat name data_rows=0: query_rows=0: # mpirun takes a lone colon as its own.
     mkdir -p "$results/runs"
     for ((count = fewest_ranks; ; count = 2 * count < ranks ? 2 * count : ranks)); do
         if (($# > 2)); then

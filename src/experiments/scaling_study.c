@@ -26,7 +26,8 @@ static const struct {
                         "The same rows on more cores. Speed-up is over a series' first run, and "
                         "efficiency is speed-up over the growth in cores."},
     [SCALING_WEAK] = {"weak", "Weak scaling", " a core",
-                      "Rows grow with the cores. Efficiency is the first run's time over this "
+                      "Rows grow with the cores, so speed-up is in rows a second. Efficiency is "
+                      "the first run's time over this "
                       "one's, so it also falls where a row costs more in a larger index."}};
 
 /* The series of one kind. */

@@ -27,9 +27,14 @@ start() {
     running=$!
 }
 
+has_ended() {
+    ! kill -0 "$running" 2>/dev/null
+}
+
 # finish [STATUS]
 finish() {
     local status=0
+    wait_until has_ended
     wait "$running" || status=$?
     kill -- "-$running" 2>/dev/null || true
     running=
