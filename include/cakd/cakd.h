@@ -149,6 +149,18 @@ cakd_status cakd_index_save(const cakd_index *index, const char *path, cakd_repo
 cakd_status cakd_index_open(cakd_context *context, const char *path, cakd_index **index,
                             cakd_report *report, cakd_error *error);
 
+/** Collective. Adds rows, whose ids continue from the highest; any groups are ignored. They need
+ *  labels and keys just if the index has them. A failed call leaves the index as it was. After a
+ *  successful one, ask again for cakd_index_labels and cakd_index_voters. */
+cakd_status cakd_index_add(cakd_index *index, const cakd_data *data, cakd_report *report,
+                           cakd_error *error);
+
+/** Collective. Opens the index at `path`, adds to it, and replaces the file once the new one is
+ *  whole, keeping its permissions and symbolic links. Jobs that do this to one file take turns. It
+ *  needs less memory than those three calls. `index`, unless NULL, gets the grown index. */
+cakd_status cakd_index_add_to_file(const char *path, const cakd_data *data, cakd_index **index,
+                                   cakd_report *report, cakd_error *error);
+
 void cakd_index_free(cakd_index *index);
 
 /** Collective. */

@@ -364,7 +364,9 @@ typedef struct {
     bool has_recall; /**< The queries came with their true distances. */
     double recall;
     cakd_usage usage;
-    bool resumed; /**< A call went on from a checkpoint. */
+    bool resumed;        /**< A call went on from a checkpoint. */
+    uint64_t added_rows; /**< By an add, after which `rows` counts all that the index holds. */
+    uint64_t first_added_id;
 } cakd_report;
 
 typedef struct {

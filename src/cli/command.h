@@ -47,7 +47,8 @@ enum {
     ENCODE = 64,
     STUDY = 128,
     NO_COMMAND = 256,
-    GENERATE = 512
+    GENERATE = 512,
+    ADD = 1024
 };
 
 /** The commands that keep a checkpoint. */
@@ -71,6 +72,7 @@ struct command {
 };
 
 extern const command build_command;
+extern const command add_command;
 extern const command classify_command;
 extern const command search_command;
 extern const command eval_command;

@@ -55,7 +55,7 @@ enum {
 
 enum {
     BUILDING = BUILD | EVAL | STUDY,
-    WORKING = BUILDING | CLASSIFY | SEARCH,
+    WORKING = BUILDING | ADD | CLASSIFY | SEARCH,
     TRAINING = BUILDING | TRAIN,
     READING = WORKING | TRAIN | ENCODE | INFO,
     ALWAYS = READING | GENERATE | NO_COMMAND
@@ -75,7 +75,8 @@ static const struct {
     {READING, ROWS, "rows", "A:B", "Use rows A to B-1; either end may be left out"},
     {READING, FEATURES, "features", "PATH", "The dataset of rows (default /features)"},
     {READING, LABELS, "labels", "PATH", "The dataset of labels (default /labels)"},
-    {BUILD | CLASSIFY | ENCODE | INFO, NO_LABELS, "no-labels", NULL, "Ignore the file's labels"},
+    {BUILD | ADD | CLASSIFY | ENCODE | INFO, NO_LABELS, "no-labels", NULL,
+     "Ignore the file's labels"},
     {TRAINING | ENCODE, GROUPS, "groups", "PATH",
      "A dataset whose equal values mark rows to leave out together, such as one speaker's"},
     {READING, TRANSPOSE, "transpose", NULL, "Samples are stored as columns, as MATLAB does"},

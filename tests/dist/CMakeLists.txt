@@ -2,5 +2,6 @@ add_library(dist_testing STATIC dist_testing.c)
 target_link_libraries(dist_testing PUBLIC cakd_dist brute_force test_ranks)
 
 cakd_test(test_search USES dist_testing RANKS 1 2 3)
+cakd_test(test_growth USES dist_testing RANKS 1 3)
 cakd_test(test_methods USES dist_testing RANKS 1 3)
 cakd_test(test_kmeans USES dist_testing RANKS 1 3)

@@ -1,5 +1,6 @@
 #include "dist_testing.h"
 
+#include "growth.h"
 #include "team_mpi.h"
 
 team all_ranks(void)
@@ -10,10 +11,11 @@ team all_ranks(void)
     return ranks;
 }
 
-knn_index *build_from(const team *ranks, cakd_rows rows, const uint32_t *classes,
-                      const cakd_build_options *options)
+/* This rank's share of the rows from `first` on. */
+static dataset share_from(size_t first, cakd_rows rows, const uint32_t *classes)
 {
-    rank_share share = own_share(rows.count);
+    rank_share share = own_share(rows.count - first);
+    share.first += first;
     dataset data = {.rows = rows_slice(rows, share.first, share.count),
                     .classes = classes ? classes + share.first : NULL,
                     .class_count = classes ? rows.count + 8 : 0};
@@ -21,6 +23,20 @@ knn_index *build_from(const team *ranks, cakd_rows rows, const uint32_t *classes
     for (size_t i = 0; i < share.count; i++)
         ids[i] = share.first + i;
     data.ids = ids;
+    return data;
+}
+
+void grow_to(const team *ranks, knn_index **index, cakd_rows rows, const uint32_t *classes,
+             bool consume)
+{
+    dataset added = share_from(index_directory(*index)->rows, rows, classes);
+    assert_everywhere(ranks, index_grow(index, &added, consume, &(cakd_error){0}));
+}
+
+knn_index *build_from(const team *ranks, cakd_rows rows, const uint32_t *classes,
+                      const cakd_build_options *options)
+{
+    dataset data = share_from(0, rows, classes);
     cakd_error error = {0};
     knn_index *index = NULL;
     assert_true(index_build(ranks, &data, options, &index, &error));

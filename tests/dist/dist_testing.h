@@ -13,6 +13,10 @@ team all_ranks(void);
 knn_index *build_from(const team *ranks, cakd_rows rows, const uint32_t *classes,
                       const cakd_build_options *options);
 
+/** Adds the rows past those that the index has. */
+void grow_to(const team *ranks, knn_index **index, cakd_rows rows, const uint32_t *classes,
+             bool consume);
+
 neighbor_table make_table(size_t queries, size_t k, arena *memory);
 
 /** Fails on every rank together, so that none is left waiting. */

@@ -97,17 +97,30 @@ static void augment(const problem *given, size_t cluster, size_t k, bool *member
         }
 }
 
-static void check_method(problem *given, cakd_method method, bool adaptive, bool augmented)
+/* Builds from the first of `sizes`, and adds rows up to each later one. The last is ROWS. */
+static knn_index *build_in_steps(const problem *given, cakd_method method, const size_t *sizes)
 {
-    knn_index *index = build_from(&given->ranks, given->rows, given->classes,
+    knn_index *index = build_from(&given->ranks, rows_slice(given->rows, 0, *sizes), given->classes,
                                   &(cakd_build_options){.method = method});
+    while (*sizes++ < ROWS)
+        grow_to(&given->ranks, &index, rows_slice(given->rows, 0, *sizes), given->classes,
+                *sizes % 2);
+    return index;
+}
+
+static void check_method(problem *given, cakd_method method, bool adaptive, bool augmented,
+                         const size_t *sizes)
+{
+    knn_index *index = build_in_steps(given, method, sizes);
     const directory *contents = index_directory(index);
     uint32_t predicted[QUERIES];
     neighbor_table found = make_table(QUERIES, largest_k(contents), &given->memory);
     cakd_error error = {0};
     assert_true(index_classify(index, given->queries, predicted, &found, &(uint64_t){0}, &error));
     find_homes(given, contents->centroids);
-    size_t global_k = plain_best_k(given, NULL);
+    /* Small adds leave a global k as it was. */
+    bool just_tuned = contents->tuned_rows == ROWS || sizes[0] == ROWS;
+    size_t global_k = just_tuned ? plain_best_k(given, NULL) : contents->clusters[0].k;
     for (size_t cluster = 0; cluster < contents->centroids.count; cluster++) {
         bool members[ROWS];
         for (size_t row = 0; row < ROWS; row++)
@@ -116,6 +129,11 @@ static void check_method(problem *given, cakd_method method, bool adaptive, bool
         assert_int_equal(contents->clusters[cluster].k, k);
         if (augmented)
             augment(given, cluster, k, members);
+        uint64_t stored = 0;
+        for (size_t row = 0; row < ROWS; row++)
+            stored += members[row];
+        assert_true(method == CAKD_KNN ||
+                    contents->pieces[contents->clusters[cluster].first_piece].rows == stored);
         for (size_t query = 0; query < QUERIES; query++) {
             int64_t voters[MAX_K];
             if (given->homes[ROWS + query] != cluster)
@@ -127,16 +145,28 @@ static void check_method(problem *given, cakd_method method, bool adaptive, bool
     index_free(index);
 }
 
+static void check_methods(row_kind kind, const size_t *sizes)
+{
+    problem given = make_problem(kind, 4, 5);
+    check_method(&given, CAKD_CAKD_PLUS, true, true, sizes);
+    check_method(&given, CAKD_CAKD, true, false, sizes);
+    check_method(&given, CAKD_CKD_PLUS, false, true, sizes);
+    check_method(&given, CAKD_CKD, false, false, sizes);
+    check_method(&given, CAKD_CKNN_PLUS, false, true, sizes);
+    check_method(&given, CAKD_KNN, false, false, sizes);
+    finish(&given);
+}
+
 TEST(each_published_method_takes_the_papers_steps)
 {
-    problem given = make_problem(ROWS_BYTES, 4, 5);
-    check_method(&given, CAKD_CAKD_PLUS, true, true);
-    check_method(&given, CAKD_CAKD, true, false);
-    check_method(&given, CAKD_CKD_PLUS, false, true);
-    check_method(&given, CAKD_CKD, false, false);
-    check_method(&given, CAKD_CKNN_PLUS, false, true);
-    check_method(&given, CAKD_KNN, false, false);
-    finish(&given);
+    check_methods(ROWS_BYTES, (size_t[]){ROWS});
+}
+
+TEST(adding_rows_leaves_k_and_the_copies_as_those_steps_would)
+{
+    check_methods(ROWS_BYTES, (size_t[]){100, 410, 675, ROWS - 1, ROWS});
+    check_methods(ROWS_BYTES, (size_t[]){330, 671, ROWS});
+    check_methods(ROWS_TIES, (size_t[]){350, 661, 680, ROWS});
 }
 
 static void check_shortcuts(problem *given, size_t k)
@@ -216,6 +246,7 @@ int test_main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_published_method_takes_the_papers_steps),
+        cmocka_unit_test(adding_rows_leaves_k_and_the_copies_as_those_steps_would),
         cmocka_unit_test(auto_predicts_the_vote_of_the_rows_that_it_lists_even_when_it_skips_them),
         cmocka_unit_test(with_one_row_a_class_auto_still_agrees_with_the_exact_vote),
         cmocka_unit_test(the_elbow_finds_the_number_of_separate_blobs),

@@ -1,0 +1,417 @@
+/* Adding rows: what is taken and what is refused, and what becomes of the file. */
+#include "encoder_testing.h"
+#include "rows.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { ROWS = 600, OLD = 400, WIDTH = 4, CELLS = ROWS * WIDTH, K = 5 };
+
+static double values[CELLS];
+static int64_t labels[ROWS];
+static const cakd_rows rows = {values, CAKD_FLOAT64, ROWS, WIDTH};
+static const cakd_build_options defaults = {0};
+
+/* Whole numbers below 200. */
+static void fill_rows(void)
+{
+    fill_uniform(values, CELLS, 1);
+    for (size_t i = 0; i < CELLS; i++)
+        values[i] = floor(200 * values[i]);
+    for (size_t row = 0; row < ROWS; row++)
+        labels[row] = (int64_t)values[row * WIDTH] / 70;
+}
+
+static cakd_status add_arrays(cakd_index *index, cakd_rows all, cakd_labels given)
+{
+    rank_share own = own_share(all.count);
+    cakd_arrays arrays = {.rows = own_part(all), .labels = given};
+    if (given.values) {
+        arrays.labels.values = (const char *)given.values + own.first * given.width;
+        arrays.labels.count = own.count;
+    }
+    cakd_data *data = NULL;
+    assert_succeeded(cakd_data_wrap(context, &arrays, &data, &outcome));
+    cakd_index_add(index, data, NULL, &outcome);
+    cakd_data_free(data);
+    return outcome.status;
+}
+
+static cakd_status add_rows(cakd_index *index, size_t first, size_t end)
+{
+    return add_arrays(index, rows_slice(rows, first, end - first),
+                      (cakd_labels){labels + first, CAKD_LABELS_INT64, 0, 8});
+}
+
+/* To `index`, or else to the file. */
+static cakd_report add_files(cakd_context *ranks, cakd_index *index, const char *path,
+                             cakd_files files)
+{
+    cakd_data *data = NULL;
+    cakd_report report = {0};
+    assert_succeeded(cakd_data_open(ranks, &files, &data, &outcome));
+    if (index)
+        cakd_index_add(index, data, &report, &outcome);
+    else
+        cakd_index_add_to_file(path, data, NULL, &report, &outcome);
+    cakd_data_free(data);
+    return report;
+}
+
+static cakd_index *build_old(cakd_build_options options)
+{
+    return build_rows(rows_slice(rows, 0, OLD), labels, options);
+}
+
+static cakd_index_summary summary_of(const cakd_index *index)
+{
+    cakd_index_summary summary;
+    cakd_index_summarise(index, &summary);
+    return summary;
+}
+
+static cakd_index *reopened(cakd_index *index)
+{
+    assert_succeeded(cakd_index_save(index, "again.cakd", NULL, &outcome));
+    cakd_index_free(index);
+    assert_succeeded(cakd_index_open(context, "again.cakd", &index, NULL, &outcome));
+    return index;
+}
+
+static cakd_files landsat_range(uint64_t first, uint64_t end)
+{
+    static const char *const path = LANDSAT;
+    return (cakd_files){&path, 1, ROW_RANGE(first, end)};
+}
+
+TEST(fractional_negative_wide_and_distant_rows_widen_the_index)
+{
+    const struct {
+        double scale, shift;
+        cakd_type type;
+    } cases[] = {{1, 0, CAKD_UINT8},      {0.25, 0, CAKD_FLOAT32}, {-1, 0, CAKD_FLOAT32},
+                 {1, 1000, CAKD_FLOAT32}, {0.1, 0, CAKD_FLOAT64},  {1, 1e15, CAKD_FLOAT64}};
+    for (size_t i = 0; i < 2 * LENGTH(cases); i++) {
+        fill_rows();
+        for (size_t cell = (size_t)OLD * WIDTH; cell < CELLS; cell++)
+            values[cell] = values[cell] * cases[i / 2].scale + cases[i / 2].shift;
+        cakd_index *index = build_old((cakd_build_options){.method = (cakd_method)(i % 2)});
+        assert_int_equal(summary_of(index).type, CAKD_UINT8);
+        assert_succeeded(add_rows(index, OLD, OLD + 1));
+        assert_succeeded(add_rows(index, OLD + 1, ROWS));
+        assert_int_equal(summary_of(index).type, cases[i / 2].type);
+        index = reopened(index);
+        assert_search_is_exact(index, rows, rows_slice(rows, OLD - 40, 80), K);
+        cakd_index_free(index);
+    }
+}
+
+TEST(a_refused_add_leaves_the_index_as_it_was)
+{
+    fill_rows();
+    cakd_index *index = build_old(defaults);
+    assert_succeeded(cakd_index_save(index, "before.cakd", NULL, &outcome));
+    const cakd_labels numbers = {labels, CAKD_LABELS_INT64, 0, 8};
+    add_arrays(index, rows, (cakd_labels){0});
+    assert_refused(CAKD_FAILED, "have no labels, but the index has");
+    add_arrays(index, (cakd_rows){values, CAKD_FLOAT64, 10, WIDTH + 1}, numbers);
+    assert_refused(CAKD_FAILED, "have 5 features, but the index has 4");
+    add_arrays(index, rows_slice(rows, 0, 2), (cakd_labels){"ab", CAKD_LABELS_TEXT, 0, 1});
+    assert_refused(CAKD_FAILED, "labels (text) do not go with those of the index (int64)");
+    labels[OLD] = 77;
+    values[CELLS - 2] = NAN;
+    add_rows(index, OLD, ROWS);
+    assert_refused(CAKD_FAILED, "row 199, column 2 is NaN");
+    assert_succeeded(add_rows(index, OLD, OLD));
+    assert_succeeded(cakd_index_save(index, "after.cakd", NULL, &outcome));
+    assert_true(same_bytes("before.cakd", "after.cakd"));
+    cakd_index_free(index);
+
+    index =
+        build_rows(rows_slice(rows, 0, OLD), NULL, (cakd_build_options){.method = CAKD_CKD_PLUS});
+    add_rows(index, OLD, OLD + 9);
+    assert_refused(CAKD_FAILED, "have labels, but the index has none");
+    assert_succeeded(add_arrays(index, rows_slice(rows, OLD, 99), (cakd_labels){0}));
+    assert_search_is_exact(index, rows_slice(rows, 0, OLD + 99), rows_slice(rows, OLD, 50), K);
+    cakd_index_free(index);
+}
+
+static void assert_predicts(cakd_index *index, size_t row, const void *label, size_t width)
+{
+    char predicted[8];
+    assert_int_equal(cakd_index_labels(index).width, width);
+    assert_succeeded(
+        cakd_index_classify(index, rows_slice(rows, row, 1), predicted, NULL, NULL, &outcome));
+    assert_memory_equal(predicted, label, width);
+}
+
+TEST(new_classes_are_predicted_as_they_were_given)
+{
+    const cakd_build_options nearest = {.method = CAKD_KNN, .k = 1};
+    const uint64_t unsigned_labels[] = {1, UINT64_MAX};
+    const cakd_labels huge = {unsigned_labels, CAKD_LABELS_UINT64, 0, 8};
+    fill_rows();
+    cakd_index *index = build_old(nearest);
+    assert_succeeded(add_arrays(index, rows_slice(rows, OLD, 2), huge));
+    index = reopened(index);
+    assert_int_equal(cakd_index_labels(index).kind, CAKD_LABELS_UINT64);
+    assert_int_equal(cakd_index_labels(index).count, 4);
+    assert_predicts(index, OLD + 1, &unsigned_labels[1], 8);
+    assert_predicts(index, 7, &labels[7], 8);
+    labels[OLD + 2] = -1;
+    add_rows(index, OLD + 2, OLD + 3);
+    assert_refused(CAKD_FAILED, "labels (int64) do not go with those of the index (uint64)");
+    cakd_index_free(index);
+
+    put_array("text.h5", "/features",
+              (test_array){H5T_NATIVE_DOUBLE, {2, WIDTH}, values, .creation = 0});
+    put_array("text.h5", "/labels", (test_array){text_type(1), {2}, "ab", .creation = 0});
+    index = build_files(context, (cakd_files){FILES("text.h5")}, nearest);
+    assert_succeeded(add_arrays(index, rows_slice(rows, 2, 2),
+                                (cakd_labels){"b\0\0cat", CAKD_LABELS_TEXT, 0, 3}));
+    index = reopened(index);
+    assert_int_equal(cakd_index_labels(index).count, 3);
+    assert_predicts(index, 0, "a\0", 3);
+    assert_predicts(index, 3, "cat", 3);
+    cakd_index_free(index);
+}
+
+TEST(added_rows_lose_the_offsets_that_the_first_ones_did)
+{
+    static int64_t times[CELLS];
+    static int64_t found[ROWS * K];
+    fill_rows();
+    for (size_t i = 0; i < CELLS; i++)
+        times[i] = (int64_t)values[i] + (i % WIDTH == 1 ? 0 : 1700000000000000001);
+    put_array("times.h5", "/features",
+              (test_array){H5T_NATIVE_INT64, {ROWS, WIDTH}, times, .creation = 0});
+    cakd_index *index =
+        build_files(context, (cakd_files){FILES("times.h5"), ROW_RANGE(0, OLD)}, defaults);
+    add_files(context, index, NULL, (cakd_files){FILES("times.h5"), .first_row = OLD});
+    assert_succeeded(outcome.status);
+    assert_succeeded(cakd_index_search_files(index, &(cakd_files){FILES("times.h5")},
+                                             &(cakd_search_options){.k = K}, "near.h5", NULL,
+                                             &outcome));
+    get_array("near.h5", "/neighbors", H5T_NATIVE_INT64, LENGTH(found), found);
+    int64_t ids[K];
+    float distances[K];
+    for (size_t row = 0; row < ROWS; row += 7) {
+        brute_force(rows, rows_slice(rows, row, 1), SIZE_MAX, K, ids, distances);
+        assert_memory_equal(found + row * K, ids, sizeof ids);
+    }
+
+    const cakd_rows one = {(double[]){1.7e18, 9, 1.7e18, 1.7e18}, CAKD_FLOAT64, 1, WIDTH};
+    assert_succeeded(add_arrays(index, one, (cakd_labels){0}));
+    assert_succeeded(cakd_index_search(index, one, &(cakd_search_options){.k = 1},
+                                       &(cakd_neighbors){ids, distances}, NULL, &outcome));
+    assert_true(ids[0] == ROWS && distances[0] == 0);
+    cakd_index_free(index);
+}
+
+static void assert_same_neighbors(cakd_index *grown, cakd_index *fresh, const cakd_files *queries)
+{
+    const cakd_search_options exact = {.k = K};
+    assert_succeeded(outcome.status);
+    assert_succeeded(cakd_index_search_files(grown, queries, &exact, "grown.h5", NULL, &outcome));
+    assert_succeeded(cakd_index_search_files(fresh, queries, &exact, "fresh.h5", NULL, &outcome));
+    assert_true(same_bytes("grown.h5", "fresh.h5"));
+    cakd_index_free(grown);
+    cakd_index_free(fresh);
+}
+
+TEST(ids_continue_and_every_metric_and_encoder_finds_what_a_fresh_build_does)
+{
+    cakd_encoder *encoder = train_files(context, landsat_range(0, 300), small_net(1));
+    const cakd_build_options builds[] = {
+        {.metric.kind = CAKD_COSINE},
+        {.metric.kind = CAKD_L1, .method = CAKD_CKD_PLUS},
+        {.encoding.encoder = encoder},
+        {.encoding.encoder = encoder, .metric.kind = CAKD_COSINE, .method = CAKD_CAKD_PLUS}};
+    for (size_t i = 0; i < LENGTH(builds); i++) {
+        cakd_index *grown = build_files(context, landsat_range(100, 500), builds[i]);
+        add_files(context, grown, NULL, landsat_range(500, 790));
+        cakd_report report = add_files(context, grown, NULL, landsat_range(790, 800));
+        assert_true(report.rows == 700 && report.added_rows == 10 && report.first_added_id == 790);
+        assert_same_neighbors(grown, build_files(context, landsat_range(100, 800), builds[i]),
+                              NULL);
+    }
+    cakd_index *index = build_files(context, landsat_range(0, 50), builds[2]);
+    fill_rows();
+    add_rows(index, 0, 5);
+    assert_refused(CAKD_FAILED, "36");
+    cakd_index_free(index);
+    cakd_encoder_free(encoder);
+
+    index = build_old(builds[0]);
+    memset(values + CELLS - WIDTH, 0, sizeof(double[WIDTH]));
+    add_rows(index, OLD, ROWS);
+    assert_refused(CAKD_FAILED, "row 199 is all zeros");
+    cakd_index_free(index);
+}
+
+/* Small adds, large ones, and one past four times the rows. */
+static const uint64_t steps[] = {200, 203, 450, 451, 460, 900, 920, 1200};
+
+TEST(ranks_threads_slabs_and_saving_between_adds_change_no_byte)
+{
+    const cakd_build_options builds[] = {
+        {.method = CAKD_AUTO}, {.method = CAKD_CAKD_PLUS, .leave_out = 3}, {.method = CAKD_CKD}};
+    for (size_t i = 0; i < LENGTH(builds); i++) {
+        save_built(landsat_range(0, steps[0]), builds[i], "in-file.cakd");
+        if (change_begin()) {
+            cakd_context *alone = NULL;
+            cakd_context_create(MPI_COMM_SELF, &(cakd_context_options){.threads = 1}, &alone, NULL);
+            cakd_index *index = build_files(alone, landsat_range(0, steps[0]), builds[i]);
+            for (size_t step = 1; step < LENGTH(steps); step++)
+                add_files(alone, index, NULL, landsat_range(steps[step - 1], steps[step]));
+            assert_succeeded(cakd_index_save(index, "in-memory.cakd", NULL, &outcome));
+            cakd_index_free(index);
+            cakd_context_free(alone);
+        }
+        change_end();
+        cakd_context_options sharing = {.slab_bytes = 30000,
+                                        .threads = 2 + own_rank() % 2,
+                                        .placement.dedicated_coordinator = i == 0};
+        cakd_context *ranks = NULL;
+        cakd_context_create(MPI_COMM_WORLD, &sharing, &ranks, NULL);
+        for (size_t step = 1; step < LENGTH(steps); step++) {
+            add_files(ranks, NULL, "in-file.cakd", landsat_range(steps[step - 1], steps[step]));
+            assert_succeeded(outcome.status);
+        }
+        assert_true(same_bytes("in-file.cakd", "in-memory.cakd"));
+        cakd_context_free(ranks);
+    }
+}
+
+TEST(an_index_that_grows_a_hundredfold_is_as_good_as_a_fresh_one)
+{
+    enum { FIRST = 40, LAST = 100 * FIRST };
+    cakd_index *indexes[] = {build_files(context, landsat_range(0, FIRST), defaults),
+                             build_files(context, landsat_range(0, LAST), defaults)};
+    for (uint64_t size = FIRST; size < LAST; size = min_size(size * 3 / 2, LAST))
+        add_files(context, indexes[0], NULL, landsat_range(size, min_size(size * 3 / 2, LAST)));
+    cakd_files queries = landsat_range(LAST, LANDSAT_ROWS);
+    cakd_report reports[2] = {0};
+    for (size_t i = 0; i < 2; i++)
+        cakd_index_classify_files(indexes[i], &queries, NULL, false, &reports[i], &outcome);
+    assert_true(reports[0].f1 > reports[1].f1 - 0.002);
+    assert_true(reports[0].distances_per_query < 1.3 * reports[1].distances_per_query);
+    assert_same_neighbors(indexes[0], indexes[1], &queries);
+}
+
+TEST(an_index_built_with_groups_keeps_the_k_that_they_chose)
+{
+    /* Each row has a near copy in its group, so that without groups the nearest is always right. */
+    static int64_t groups[ROWS];
+    fill_rows();
+    for (size_t row = 0; row < ROWS; row++) {
+        groups[row] = (int64_t)row / 2;
+        for (size_t axis = 0; row % 2 && axis < WIDTH; axis++)
+            values[row * WIDTH + axis] = values[(row - 1) * WIDTH + axis] + 0.5;
+        labels[row] = row % 2 ? labels[row - 1] : (labels[row] + (row % 10 == 0)) % 3;
+    }
+    put_array("pairs.h5", "/features",
+              (test_array){H5T_NATIVE_DOUBLE, {ROWS, WIDTH}, values, .creation = 0});
+    put_array("pairs.h5", "/labels", (test_array){H5T_NATIVE_INT64, {ROWS}, labels, .creation = 0});
+    put_array("pairs.h5", "/groups", (test_array){H5T_NATIVE_INT64, {ROWS}, groups, .creation = 0});
+    const cakd_method methods[] = {CAKD_AUTO, CAKD_KNN, CAKD_CKD_PLUS};
+    for (size_t i = 0; i < LENGTH(methods); i++) {
+        cakd_index *index = reopened(build_files(
+            context, (cakd_files){FILES("pairs.h5"), .groups = "/groups", ROW_RANGE(0, OLD)},
+            (cakd_build_options){.method = methods[i]}));
+        cakd_index_summary before = summary_of(index);
+        assert_succeeded(add_rows(index, OLD, OLD + 100));
+        assert_succeeded(add_rows(index, OLD + 100, ROWS));
+        cakd_index_summary after = summary_of(index);
+        assert_true(before.k > 2 && after.k == before.k && after.border >= before.border);
+        assert_int_equal(after.options.k, 0);
+        cakd_index_free(index);
+    }
+}
+
+static uint64_t rows_in(const char *path)
+{
+    cakd_index *index = NULL;
+    assert_succeeded(cakd_index_open(context, path, &index, NULL, &outcome));
+    uint64_t count = summary_of(index).rows;
+    cakd_index_free(index);
+    return count;
+}
+
+TEST(the_file_keeps_its_permissions_and_its_symbolic_link)
+{
+    save_built(landsat_range(0, 100), defaults, "target.cakd");
+    if (change_begin())
+        assert_true(chmod("target.cakd", 0640) == 0 && symlink("target.cakd", "link.cakd") == 0);
+    change_end();
+    add_files(context, NULL, "link.cakd", landsat_range(100, 150));
+    assert_succeeded(outcome.status);
+    struct stat link;
+    struct stat target;
+    assert_true(lstat("link.cakd", &link) == 0 && S_ISLNK(link.st_mode));
+    assert_true(stat("target.cakd", &target) == 0 && (target.st_mode & ALLPERMS) == 0640);
+    assert_int_equal(rows_in("target.cakd"), 150);
+
+    add_files(context, NULL, "link.cakd", landsat_range(100, 100));
+    assert_succeeded(outcome.status);
+    assert_true(stat("link.cakd", &link) == 0 && link.st_ino == target.st_ino);
+    add_files(context, NULL, "missing.cakd", landsat_range(0, 1));
+    assert_refused(CAKD_FAILED, "missing.cakd: cannot open it for changing: No such file");
+}
+
+TEST(jobs_that_add_to_one_file_at_once_lose_no_rows)
+{
+    enum { TURNS = 8 };
+    save_built(landsat_range(0, 1000), defaults, "busy.cakd");
+    cakd_context *alone = NULL;
+    cakd_context_create(MPI_COMM_SELF, NULL, &alone, NULL);
+    for (uint64_t turn = 0; turn < TURNS; turn++) {
+        add_files(alone, NULL, "busy.cakd", landsat_range(turn, turn + 3));
+        assert_succeeded(outcome.status);
+    }
+    cakd_context_free(alone);
+    change_end();
+    assert_int_equal(rows_in("busy.cakd"), 1000 + 3 * TURNS * rank_count());
+}
+
+static void replace_file(void *user, const char *stage, uint64_t done, uint64_t total)
+{
+    (void)user, (void)done, (void)total;
+    if (strcmp(stage, "calibrating") == 0)
+        rename("other.cakd", "contested.cakd");
+}
+
+TEST(a_file_that_was_replaced_meanwhile_is_left_alone)
+{
+    save_built(landsat_range(0, 100), defaults, "contested.cakd");
+    save_built(landsat_range(0, 70), defaults, "other.cakd");
+    cakd_context *ranks = NULL;
+    cakd_context_create(MPI_COMM_WORLD, &(cakd_context_options){.progress = replace_file}, &ranks,
+                        NULL);
+    add_files(ranks, NULL, "contested.cakd", landsat_range(100, 200));
+    assert_refused(CAKD_FAILED, "another job changed it meanwhile, so nothing was added");
+    assert_int_equal(rows_in("contested.cakd"), 70);
+    cakd_context_free(ranks);
+}
+
+int test_main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(fractional_negative_wide_and_distant_rows_widen_the_index),
+        cmocka_unit_test(a_refused_add_leaves_the_index_as_it_was),
+        cmocka_unit_test(new_classes_are_predicted_as_they_were_given),
+        cmocka_unit_test(added_rows_lose_the_offsets_that_the_first_ones_did),
+        cmocka_unit_test(ids_continue_and_every_metric_and_encoder_finds_what_a_fresh_build_does),
+        cmocka_unit_test(ranks_threads_slabs_and_saving_between_adds_change_no_byte),
+        cmocka_unit_test(an_index_that_grows_a_hundredfold_is_as_good_as_a_fresh_one),
+        cmocka_unit_test(an_index_built_with_groups_keeps_the_k_that_they_chose),
+        cmocka_unit_test(the_file_keeps_its_permissions_and_its_symbolic_link),
+        cmocka_unit_test(jobs_that_add_to_one_file_at_once_lose_no_rows),
+        cmocka_unit_test(a_file_that_was_replaced_meanwhile_is_left_alone),
+    };
+    return cmocka_run_group_tests(tests, open_landsat, close_context);
+}
