@@ -3,11 +3,11 @@ add_library(cakd SHARED
   classify.c context.c data.c data_load.c encode.c encoder_handle.c encoder_use.c
   estimate.c eval_methods.c evaluate.c generate.c handles.c index_handle.c option_checks.c
   option_fingerprints.c resumable_call.c
-  query_stream.c row_checks.c search.c study.c)
+  query_stream.c row_checks.c import.c search.c study.c)
 add_library(cakd::cakd ALIAS cakd)
 target_include_directories(cakd PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_definitions(cakd PRIVATE CAKD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(cakd PUBLIC MPI::MPI_C PRIVATE cakd_experiments PkgConfig::OPENBLAS)
+target_link_libraries(cakd PUBLIC MPI::MPI_C PRIVATE cakd_experiments cakd_import PkgConfig::OPENBLAS)
 target_link_options(cakd PRIVATE LINKER:--as-needed
                                  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # Callers allocate structs that grow between minor versions, so each of those has its own soname.

@@ -4,6 +4,7 @@
 
 #include <cakd/cakd.h>
 #include <cakd/generate.h>
+#include <cakd/import.h>
 #include <jansson.h>
 
 typedef struct command command;
@@ -25,6 +26,7 @@ typedef struct {
     size_t folds;
     cakd_search_options search;
     cakd_generate_options generate;
+    cakd_import_options import;
     cakd_placement placement;
     const char *checkpoint;
     double checkpoint_seconds;
@@ -48,7 +50,8 @@ enum {
     STUDY = 128,
     NO_COMMAND = 256,
     GENERATE = 512,
-    ADD = 1024
+    ADD = 1024,
+    IMPORT = 2048
 };
 
 /** The commands that keep a checkpoint. */
@@ -79,6 +82,7 @@ extern const command eval_command;
 extern const command train_command;
 extern const command encode_command;
 extern const command study_command;
+extern const command import_command;
 extern const command generate_command;
 extern const command info_command;
 

@@ -34,6 +34,8 @@ static cakd_status run(const request *asked, json_t *result, cakd_error *error)
     else
         run_with_checkpoint(context, asked, result, error);
     process_guard_output(NULL);
+    if (asked->command != &import_command)
+        cakd_import_advise(&asked->files, error);
     cakd_context_free(context);
     progress_end(&display);
     return error->status;

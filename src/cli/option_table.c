@@ -42,6 +42,23 @@ enum {
     CLASSES,
     OVERLAP,
     TYPE,
+    FORMAT,
+    LABEL_SOURCE,
+    ID_SOURCE,
+    GROUP_SOURCE,
+    TEXT_LABELS,
+    DISTINCT_LABELS,
+    FULL_PRECISION,
+    LIKE,
+    HEAD,
+    ENCODING,
+    SKIP,
+    DROP,
+    HEADER,
+    NO_HEADER,
+    DELIMITER,
+    DECIMAL,
+    ZERO_BASED,
     ROUTING,
     DEDICATED,
     CHECKPOINT,
@@ -58,7 +75,7 @@ enum {
     WORKING = BUILDING | ADD | CLASSIFY | SEARCH,
     TRAINING = BUILDING | TRAIN,
     READING = WORKING | TRAIN | ENCODE | INFO,
-    ALWAYS = READING | GENERATE | NO_COMMAND
+    ALWAYS = READING | IMPORT | GENERATE | NO_COMMAND
 };
 
 #define SEED_HELP "Decides every random choice (default 0)"
@@ -123,6 +140,30 @@ static const struct {
     {SEARCH, PROBES, "probes", "N", "Search the N nearest clusters"},
     {SEARCH, EPS, "eps", "E", "Allow each distance to be 1 + E times the true one"},
 
+    {IMPORT, 0, NULL, NULL, "Input (a COLUMN is a name, or a number from 0; the last is -1):"},
+    {IMPORT, LABEL_SOURCE, "labels", "COLUMN|FILE", "Where each row's class is"},
+    {IMPORT, NO_LABELS, "no-labels", NULL, "There are none; a table needs this or --labels"},
+    {IMPORT, ID_SOURCE, "ids", "COLUMN|FILE", "Keep these row keys as /ids"},
+    {IMPORT, GROUP_SOURCE, "groups", "COLUMN|FILE", "Keep these groups as /groups"},
+    {IMPORT, LIKE, "like", "DATA", "For queries: match its kind of labels and its LIBSVM columns"},
+    {IMPORT, TEXT_LABELS, "text-labels", NULL, "Keep labels as strings, even whole numbers"},
+    {IMPORT, DISTINCT_LABELS, "distinct-labels", NULL,
+     "Labels such as Cat and cat are two classes"},
+    {IMPORT, FULL_PRECISION, "full-precision", NULL, "Never round a number such as 0.1 to float32"},
+    {IMPORT, HEAD, "head", "N", "Read only the first N rows"},
+    {IMPORT, FORMAT, "format", "F", "csv, libsvm, npy, idx, fvecs, bvecs, ivecs, fbin or u8bin"},
+
+    {IMPORT, 0, NULL, NULL, "Text (by default, told from the file):"},
+    {IMPORT, DROP, "drop", "COLUMN,...", "Leave these columns out"},
+    {IMPORT, HEADER, "header", NULL, "The first row names the columns"},
+    {IMPORT, NO_HEADER, "no-header", NULL, "The first row is data"},
+    {IMPORT, SKIP, "skip", "N", "Pass over the first N lines"},
+    {IMPORT, DELIMITER, "delimiter", "C", "What stands between cells: tab, space or a sign"},
+    {IMPORT, DECIMAL, "decimal", "C", "The decimal mark: . or ,"},
+    {IMPORT, ENCODING, "encoding", "NAME", "Such as windows-1252 (default UTF-8)"},
+    {IMPORT, DIM, "dim", "N", "For LIBSVM: the number of features (default: the highest index)"},
+    {IMPORT, ZERO_BASED, "zero-based", NULL, "For LIBSVM: indices count from 0"},
+
     {GENERATE, 0, NULL, NULL, "Shape:"},
     {GENERATE, ROW_COUNT, "rows", "N", "The first N rows (default 100000), or A:B for A to B-1"},
     {GENERATE, DIM, "dim", "N", "Features in a row (default 128)"},
@@ -145,7 +186,7 @@ static const struct {
      "Where to save (default: with the output, or for eval in the current folder)"},
 
     {ALWAYS, 0, NULL, NULL, "Output:"},
-    {BUILD | CLASSIFY | SEARCH | TRAIN | ENCODE | GENERATE, 'o', "output", "FILE",
+    {BUILD | CLASSIFY | SEARCH | TRAIN | ENCODE | GENERATE | IMPORT, 'o', "output", "FILE",
      "The file to write"},
     {STUDY, 'o', "output", "DIR", "The folder to write in"},
     {CLASSIFY, NEIGHBORS, "neighbors", NULL, "Also write the rows that voted"},
@@ -273,6 +314,46 @@ static void apply_generate(int key, option_value given, request *asked)
         shape->seed = parse_integer(given, 0, INT64_MAX);
 }
 
+static void apply_import_text(int key, option_value given, cakd_import_options *import)
+{
+    if (key == DROP)
+        append_drop(given, import);
+    else if (key == HEADER || key == NO_HEADER)
+        import->header = key == HEADER ? CAKD_HEADER_PRESENT : CAKD_HEADER_ABSENT;
+    else if (key == SKIP)
+        import->skip = parse_integer(given, 0, CAKD_MAX_ROWS);
+    else if (key == DELIMITER)
+        import->delimiter = parse_sign(given);
+    else if (key == DECIMAL)
+        import->decimal = parse_sign(given);
+    else if (key == ENCODING)
+        import->encoding = given.text;
+    else if (key == DIM)
+        import->dim = parse_integer(given, 1, CAKD_MAX_DIM);
+    import->zero_based |= key == ZERO_BASED;
+}
+
+static void apply_import(int key, option_value given, cakd_import_options *import)
+{
+    if (key == LABEL_SOURCE)
+        import->labels = given.text;
+    else if (key == ID_SOURCE)
+        import->ids = given.text;
+    else if (key == GROUP_SOURCE)
+        import->groups = given.text;
+    else if (key == LIKE)
+        import->like = given.text;
+    else if (key == HEAD)
+        import->head = parse_integer(given, 1, CAKD_MAX_ROWS);
+    else if (key == FORMAT)
+        import->format = given.text;
+    import->no_labels |= key == NO_LABELS;
+    import->text_labels |= key == TEXT_LABELS;
+    import->distinct_labels |= key == DISTINCT_LABELS;
+    import->full_precision |= key == FULL_PRECISION;
+    apply_import_text(key, given, import);
+}
+
 static void apply_run(int key, option_value given, request *asked)
 {
     if (key == 'o')
@@ -320,6 +401,8 @@ bool option_apply(int key, const char *text, request *asked, cakd_error *error)
         asked->training_option = table[found].name;
     if (asked->command->bit == SEARCH)
         apply_search(key, given, &asked->search);
+    else if (asked->command->bit == IMPORT)
+        apply_import(key, given, &asked->import);
     else if (asked->command->bit == GENERATE)
         apply_generate(key, given, asked);
     else

@@ -171,6 +171,28 @@ bool parse_is_uint8(option_value given)
     return type == CAKD_UINT8;
 }
 
+char parse_sign(option_value given)
+{
+    if (strcmp(given.text, "tab") == 0 || strcmp(given.text, "\\t") == 0)
+        return '\t';
+    if (strcmp(given.text, "space") == 0)
+        return ' ';
+    if (strlen(given.text) != 1)
+        reject(given, "one character");
+    return *given.text;
+}
+
+void append_drop(option_value given, cakd_import_options *options)
+{
+    for (size_t i = 0; i < CAKD_MAX_DROPS; i++)
+        if (!options->drop[i]) {
+            options->drop[i] = given.text;
+            return;
+        }
+    refuse(given.error, "give %s up to %zu times; each can list many columns", given.name,
+           CAKD_MAX_DROPS);
+}
+
 size_t parse_methods(option_value given, method_name methods[CAKD_MAX_EVAL_METHODS])
 {
     size_t count = 0;

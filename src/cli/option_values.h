@@ -29,6 +29,10 @@ void parse_row_count(option_value given, cakd_files *files);
 /** uint8 or float32. */
 bool parse_is_uint8(option_value given);
 
+/** One character, or the word tab or space. */
+char parse_sign(option_value given);
+void append_drop(option_value given, cakd_import_options *options);
+
 /** A comma-separated list without repeats. Returns its length. */
 size_t parse_methods(option_value given, method_name methods[CAKD_MAX_EVAL_METHODS]);
 

@@ -7,7 +7,7 @@ cakd_layer(io
           output_check.c result_file.c source.c source_inspect.c source_read.c stored_file.c
           storage_check.c
           column_names.c row_keys.c source_columns.c
-          checkpoint_folder.c job_checksum.c temporary.c
+          checkpoint_folder.c job_checksum.c temporary.c data_file.c
   USES cakd_dist cakd_encoder
   HIDES ${HDF5_C_LIBRARIES} MPI::MPI_C PkgConfig::XXHASH)
 target_include_directories(cakd_io SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})

@@ -20,3 +20,8 @@ add_library(fuzz_replay STATIC replay.c)
 
 cakd_fuzzer(fuzz_network USES cakd_encoder)
 cakd_fuzzer(fuzz_options USES cakd_cli)
+
+add_library(fuzz_import STATIC fuzz_import.c)
+target_link_libraries(fuzz_import PUBLIC cakd_import)
+cakd_fuzzer(fuzz_import_text USES fuzz_import)
+cakd_fuzzer(fuzz_import_arrays USES fuzz_import)

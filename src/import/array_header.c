@@ -1,0 +1,79 @@
+#include "array_header.h"
+
+enum { IDX_MAGIC_BYTES = 4 };
+
+/* Of size 0 if `code` names none. */
+static item_type idx_item(unsigned char code)
+{
+    static const item_type items[] = {
+        [0x08] = {ITEM_UNSIGNED, 1, true}, [0x09] = {ITEM_SIGNED, 1, true},
+        [0x0b] = {ITEM_SIGNED, 2, true},   [0x0c] = {ITEM_SIGNED, 4, true},
+        [0x0d] = {ITEM_REAL, 4, true},     [0x0e] = {ITEM_REAL, 8, true}};
+    return items[code < LENGTH(items) ? code : 0];
+}
+
+bool starts_like_idx(span head)
+{
+    return head.length >= IDX_MAGIC_BYTES && head.text[0] == 0 && head.text[1] == 0 &&
+           idx_item((unsigned char)head.text[2]).size > 0 && head.text[3] != 0;
+}
+
+static uint64_t read_size(byte_stream *stream, bool big_endian)
+{
+    unsigned char bytes[sizeof(uint32_t)] = {0};
+    byte_stream_require(stream, bytes, sizeof bytes, "its header");
+    return load_bits(bytes, sizeof bytes, big_endian);
+}
+
+static bool read_idx(byte_stream *stream, array_header *header)
+{
+    unsigned char magic[IDX_MAGIC_BYTES];
+    if (!starts_like_idx(byte_stream_head(stream)) ||
+        !byte_stream_require(stream, magic, sizeof magic, "its header"))
+        return FAIL(stream->error, "%s: this is not an idx file", stream->name);
+    if (magic[3] > 1 + MAX_ROW_AXES)
+        return FAIL(stream->error, "%s: it has %d axes, and the limit is %d", stream->name,
+                    magic[3], 1 + MAX_ROW_AXES);
+    header->item = idx_item(magic[2]);
+    header->rows = read_size(stream, true);
+    header->axes.count = magic[3] - 1U;
+    for (size_t axis = 0; axis < header->axes.count; axis++)
+        header->axes.sides[axis] = read_size(stream, true);
+    return ok(stream->error);
+}
+
+static bool read_vectors(input_file *file, array_header *header)
+{
+    static const item_type items[] = {[FORMAT_FVECS] = {ITEM_REAL, 4, false},
+                                      [FORMAT_BVECS] = {ITEM_UNSIGNED, 1, false},
+                                      [FORMAT_IVECS] = {ITEM_SIGNED, 4, false},
+                                      [FORMAT_FBIN] = {ITEM_REAL, 4, false},
+                                      [FORMAT_U8BIN] = {ITEM_UNSIGNED, 1, false}};
+    header->item = items[file->format];
+    header->prefixed = file->format < FORMAT_FBIN;
+    header->rows = header->prefixed ? 0 : read_size(&file->bytes, false);
+    header->axes = (row_axes){1, {read_size(&file->bytes, false)}};
+    return ok(file->bytes.error);
+}
+
+bool array_header_read(input_file *file, array_header *header)
+{
+    byte_stream *stream = &file->bytes;
+    *header = (array_header){.dim = 1};
+    if (!(file->format == FORMAT_NPY   ? npy_header_read(stream, header)
+          : file->format == FORMAT_IDX ? read_idx(stream, header)
+                                       : read_vectors(file, header)))
+        return false;
+    double dim = 1;
+    for (size_t axis = 0; axis < header->axes.count; axis++)
+        dim *= (double)header->axes.sides[axis];
+    if (dim < 1 || dim > (double)CAKD_MAX_DIM)
+        return FAIL(stream->error, "%s: its header claims %.0f values a row; cakd takes 1 to %zu",
+                    stream->name, dim, CAKD_MAX_DIM);
+    if (header->rows > CAKD_MAX_ROWS)
+        return FAIL(stream->error,
+                    "%s: its header claims %" PRIu64 " rows, and the limit is %" PRIu64,
+                    stream->name, header->rows, CAKD_MAX_ROWS);
+    header->dim = (size_t)dim;
+    return true;
+}

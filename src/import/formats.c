@@ -1,0 +1,112 @@
+#include "formats.h"
+
+#include "array_header.h"
+#include "libsvm_reader.h"
+
+static const char *const NAMES[FORMAT_COUNT] = {"csv",   "libsvm", "npy",  "idx",  "fvecs",
+                                                "bvecs", "ivecs",  "fbin", "u8bin"};
+#define ALL_NAMES "csv, libsvm, npy, idx, fvecs, bvecs, ivecs, fbin or u8bin"
+
+const char *format_name(input_format format)
+{
+    return NAMES[format];
+}
+
+/* FORMAT_COUNT if there is none. */
+static input_format format_named(span name)
+{
+    if (span_equal_in_any_case(name, span_of("tsv")))
+        return FORMAT_CSV;
+    input_format format = 0;
+    while (format < FORMAT_COUNT && !span_equal_in_any_case(name, span_of(NAMES[format])))
+        format++;
+    return format;
+}
+
+span path_stem(const char *path, span *extension)
+{
+    span stem = span_of(path);
+    if (stem.length > 3 && span_equal_in_any_case(span_of(span_end(stem) - 3), span_of(".gz")))
+        stem.length -= 3;
+    const char *period = memrchr(path, '.', stem.length);
+    if (!period || period == path || period[-1] == '/' || strchr(period, '/')) {
+        *extension = span_of("");
+        return stem;
+    }
+    *extension = span_between(period + 1, span_end(stem));
+    return span_between(path, period);
+}
+
+static bool refuse_foreign(const byte_stream *stream)
+{
+    static const char unpack[] =
+        "compressed, but not by gzip; unpack it, or pipe it to cakd import -";
+    static const struct {
+        const char *start;
+        const char *verdict;
+    } foreign[] = {
+        {"\x89HDF\r\n", "already an HDF5 file, which the other commands read as it is"},
+        {"PK\3\4", "a zip archive, as .xlsx and .npz files are; save it as CSV, or unzip it"},
+        {"\xd0\xcf\x11\xe0", "an Excel workbook; save it as CSV"},
+        {"PAR1\x15", "a Parquet file; save it as CSV"},
+        {"BZh91AY", unpack},
+        {"\3757zXZ", unpack},
+        {"\x28\xb5\x2f\xfd", unpack},
+    };
+    for (size_t i = 0; i < LENGTH(foreign); i++)
+        if (span_starts_with(byte_stream_head(stream), foreign[i].start))
+            return FAIL(stream->error, "%s: this is %s", stream->name, foreign[i].verdict);
+    return true;
+}
+
+/* FORMAT_COUNT stands for text, whose lines must tell the rest. */
+static input_format recognise(const char *path, const byte_stream *stream, bool encoding_given)
+{
+    span head = byte_stream_head(stream);
+    span extension;
+    path_stem(path, &extension);
+    input_format named = format_named(extension);
+    if (span_starts_with(head, NPY_MAGIC))
+        return FORMAT_NPY;
+    /* The formats after idx have no mark of their own, so they may start with anything. */
+    if ((named > FORMAT_IDX && named < FORMAT_COUNT) || !refuse_foreign(stream))
+        return named;
+    if (starts_like_idx(head))
+        return FORMAT_IDX;
+    if (format_is_text(named) || named == FORMAT_COUNT)
+        if (!encoding_given && !marked_encoding(head) && memchr(head.text, 0, head.length))
+            FAIL(stream->error,
+                 "%s: its format is not clear; name it with --format (" ALL_NAMES
+                 "), or for UTF-16 text give --encoding utf-16le",
+                 stream->name);
+    return named;
+}
+
+bool input_open(input_file *file, const char *path, const cakd_import_options *options,
+                const team *ranks, cakd_error *error)
+{
+    *file = (input_file){0};
+    if (options->format && (file->format = format_named(span_of(options->format))) == FORMAT_COUNT)
+        return REFUSE_CALL(error, "--format %s: choose " ALL_NAMES, options->format);
+    if (!byte_stream_open(&file->bytes, path, ranks, error))
+        return false;
+    if (file->bytes.head_length == 0)
+        return FAIL(error, "%s: the file is empty", file->bytes.name);
+    if (!options->format)
+        file->format = recognise(path, &file->bytes, options->encoding != NULL);
+    if (!ok(error) || (!format_is_text(file->format) && file->format != FORMAT_COUNT) ||
+        !text_open(&file->text, &file->bytes, options->encoding))
+        return ok(error);
+    span line;
+    while (file->text.line < options->skip && text_next_line(&file->text, &line))
+        ;
+    if (file->format == FORMAT_COUNT)
+        file->format = looks_like_libsvm(text_preview(&file->text)) ? FORMAT_LIBSVM : FORMAT_CSV;
+    return ok(error);
+}
+
+void input_close(input_file *file)
+{
+    text_close(&file->text);
+    byte_stream_close(&file->bytes);
+}

@@ -1,0 +1,127 @@
+#include "key_column.h"
+
+#include "number_text.h"
+#include "numbers.h"
+
+#include <math.h>
+
+enum { BLOCK_BYTES = 64 << 10 };
+
+/* On the spool, a block is its size and then its keys. A key is this, and then its text. */
+typedef struct __attribute__((packed)) {
+    int64_t value;
+    uint16_t length;
+} key_header;
+
+const char *key_fault(span key)
+{
+    if (key.length == 0)
+        return "is missing";
+    if (key.length > CAKD_MAX_LABEL_BYTES)
+        return "is longer than the limit of 1024 bytes";
+    if (span_is_text(key))
+        return NULL;
+    return memchr(key.text, 0, key.length)
+               ? "holds a NUL byte"
+               : "is not UTF-8; name the file's encoding, as in --encoding windows-1252";
+}
+
+/* Codes such as 007 and 12e4 are words, though they look like numbers. */
+static bool read_whole(span key, char mark, int64_t *value)
+{
+    char padded[64] = "";
+    if (key.length >= sizeof padded - NUMBER_PADDING ||
+        (key.length > 1 && key.text[0] == '0' && is_digit(key.text[1])))
+        return false;
+    memcpy(padded, key.text, key.length);
+    number read;
+    if (number_scan(padded, (number_style){mark, true}, &read) != padded + key.length ||
+        (!read.long_integer && fabs(read.value) > 0x1p53))
+        return false;
+    for (size_t i = 1; i < key.length; i++)
+        if (padded[i] > '9' && is_digit(padded[i + 1]))
+            return false;
+    *value = read.long_integer ? read.long_integer : (int64_t)read.value;
+    return (double)*value == read.value;
+}
+
+static bool write_pending(key_column *keys)
+{
+    size_t bytes = keys->pending_bytes;
+    keys->pending_bytes = 0;
+    return bytes == 0 || (spool_write(&keys->kept, &bytes, sizeof bytes, keys->error) &&
+                          spool_write(&keys->kept, keys->pending.data, bytes, keys->error));
+}
+
+bool keys_add(key_column *keys, span key, uint64_t line)
+{
+    int64_t value = 0;
+    /* After one real word, the column is text whatever follows. */
+    if (keys->words == keys->gaps && !read_whole(key, keys->mark, &value)) {
+        keys->words++;
+        if (is_missing(key) && keys->gaps++ == 0)
+            keys->first_gap_line = line;
+    }
+    key_header header = {value, (uint16_t)key.length};
+    size_t bytes = sizeof header + key.length;
+    if ((keys->pending_bytes + bytes > BLOCK_BYTES && !write_pending(keys)) ||
+        !buffer_reserve(&keys->pending, BLOCK_BYTES, 1, keys->error))
+        return false;
+    char *to = (char *)keys->pending.data + keys->pending_bytes;
+    memcpy(mempcpy(to, &header, sizeof header), key.text, key.length);
+    keys->pending_bytes += bytes;
+    keys->longest = max_size(keys->longest, key.length);
+    keys->count++;
+    return true;
+}
+
+cakd_labels keys_shape(const key_column *keys)
+{
+    if (!keys->wanted)
+        return (cakd_labels){0};
+    if (keys->as_text || keys->words > 0)
+        return (cakd_labels){NULL, CAKD_LABELS_TEXT, keys->count, max_size(keys->longest, 1)};
+    return (cakd_labels){NULL, CAKD_LABELS_INT64, keys->count, sizeof(int64_t)};
+}
+
+bool keys_rewind(key_column *keys)
+{
+    if (keys->count_read == 0)
+        write_pending(keys);
+    keys->pending_bytes = keys->read_bytes = keys->count_read = 0;
+    return spool_seek(&keys->kept, 0, keys->error);
+}
+
+static bool read_block(key_column *keys)
+{
+    keys->read_bytes = 0;
+    return spool_read(&keys->kept, &keys->pending_bytes, sizeof keys->pending_bytes, keys->error) &&
+           spool_read(&keys->kept, keys->pending.data, keys->pending_bytes, keys->error);
+}
+
+bool keys_next(key_column *keys, label_list *list)
+{
+    cakd_labels shape = keys_shape(keys);
+    size_t count = min_size(shape.count - keys->count_read, BLOCK_BYTES / max_size(shape.width, 1));
+    char *to = count ? label_list_reset(list, shape.kind, count, shape.width, keys->error) : NULL;
+    for (size_t i = 0; to && i < count; i++, to += shape.width) {
+        if (keys->read_bytes == keys->pending_bytes && !read_block(keys))
+            return false;
+        const char *from = (const char *)keys->pending.data + keys->read_bytes;
+        key_header header;
+        memcpy(&header, from, sizeof header);
+        if (shape.kind == CAKD_LABELS_TEXT)
+            memcpy(to, from + sizeof header, header.length);
+        else
+            memcpy(to, from, sizeof header.value);
+        keys->read_bytes += sizeof header + header.length;
+    }
+    keys->count_read += count;
+    return to && ok(keys->error);
+}
+
+void keys_free(key_column *keys)
+{
+    spool_free(&keys->kept);
+    buffer_free(&keys->pending);
+}

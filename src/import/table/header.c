@@ -1,0 +1,176 @@
+#include "header.h"
+
+bool names_labels(span name)
+{
+    static const char *const names[] = {"label",    "labels",  "class", "target",
+                                        "category", "species", NULL};
+    return span_is_among(name, names);
+}
+
+bool read_column_number(span text, long *column)
+{
+    enum { MOST_DIGITS = 9 };
+    bool negative = span_skip(&text, "-");
+    *column = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        if (!is_digit(text.text[i]) || i == MOST_DIGITS)
+            return false;
+        *column = *column * 10 + (text.text[i] - '0');
+    }
+    *column = negative ? -*column : *column;
+    return text.length > 0;
+}
+
+/* What a row has in the columns that usually hold numbers. */
+typedef struct {
+    size_t numbers;
+    size_t words;
+} tally;
+
+static tally tally_row(const table_sample *sample, const record *row)
+{
+    tally found = {0};
+    for (size_t column = 0; column < min_size(sample->width, row->count); column++)
+        if (sample->numeric[column] && !is_missing(row->cells[column]))
+            ++*(is_number(row->cells[column]) ? &found.numbers : &found.words);
+    return found;
+}
+
+static bool is_data(const table_sample *sample, const record *row)
+{
+    tally found = tally_row(sample, row);
+    return row->count >= sample->width && found.numbers > 0 && found.words == 0;
+}
+
+/* Whether a later row has the same cell in that column. */
+static bool recurs(const table_sample *sample, size_t row, size_t column)
+{
+    for (size_t later = row + 1; later < sample->count; later++)
+        if (span_equal(record_cell(&sample->rows[later], column), sample->rows[row].cells[column]))
+            return true;
+    return false;
+}
+
+/* Whether the header at `row` is one cell short because the rows below start with their names. */
+static bool has_row_names(const table_sample *sample, size_t row)
+{
+    if (sample->rows[row].count + 1 != sample->width || row + 1 == sample->count)
+        return false;
+    for (size_t later = row + 1; later < sample->count; later++)
+        if (recurs(sample, later, 0))
+            return false;
+    return sample->rows[row + 1].starts_quoted || !sample->numeric[0] ||
+           sample_counts_rows(sample, row + 1, 0);
+}
+
+static table_header header_at(const table_sample *sample, size_t row)
+{
+    return (table_header){&sample->rows[row], has_row_names(sample, row), row, row + 1};
+}
+
+/* A name that comes again below it is a class, and not the name of a column. */
+static bool has_name(const table_sample *sample, size_t row, span name)
+{
+    for (size_t column = 0; column < sample->rows[row].count; column++)
+        if (span_equal_in_any_case(sample->rows[row].cells[column], name))
+            return !is_data(sample, &sample->rows[row]) || !recurs(sample, row, column);
+    return false;
+}
+
+/* A name in the options marks the header, even one whose other names are numbers. */
+static bool find_by_name(const table_sample *sample, const char *name, table_header *header)
+{
+    long column = 0;
+    if (!name || read_column_number(span_of(name), &column))
+        return false;
+    for (size_t row = 0; row < sample->count; row++) {
+        bool whole = sample->rows[row].count >= sample->width;
+        if (has_name(sample, row, span_of(name)) && (whole || !header->names))
+            *header = header_at(sample, row);
+        /* In a table of two columns, a remark such as "Rows,150" looks like data. */
+        if ((whole && header->names == &sample->rows[row]) ||
+            (sample->width > 2 && is_data(sample, &sample->rows[row])))
+            break;
+    }
+    return header->names != NULL;
+}
+
+/* How many cells from `start` on read 0, 1, 2 and so on, as pandas names columns without names. */
+static size_t counting_cells(const record *row, size_t start)
+{
+    size_t count = 0;
+    for (long value = 0;
+         read_column_number(record_cell(row, start + count), &value) && value == (long)count;)
+        count++;
+    return count;
+}
+
+static bool looks_like_header(const table_sample *sample, size_t position)
+{
+    const record *row = &sample->rows[position];
+    if (row->count < sample->width)
+        return (row->count > 1 || row->starts_quoted) && count_numbers(row) == 0 &&
+               position + 1 < sample->count && is_data(sample, row + 1) &&
+               has_row_names(sample, position);
+    tally found = tally_row(sample, row);
+    return !sample->has_numbers || (found.numbers == 0 && found.words > 0) ||
+           (row->cells[0].length == 0 && counting_cells(row, 1) >= max_size(row->count - 2, 1));
+}
+
+/* For a row that passes for data. */
+static bool could_be_header(const table_sample *sample, size_t position)
+{
+    const record *row = &sample->rows[position];
+    for (size_t column = 0; column < row->count; column++)
+        if (names_labels(row->cells[column]) && !recurs(sample, position, column))
+            return true;
+    size_t counting = counting_cells(row, 0);
+    long whole = 0;
+    return counting > 1 && counting + 1 >= row->count && position + 1 < sample->count &&
+           (counting > 2 || !read_column_number(row[1].cells[0], &whole));
+}
+
+/* Rows of data with cells missing must not pass for titles. */
+static bool is_title(const table_sample *sample, const record *row)
+{
+    return row->count < sample->width && count_numbers(row) == 0 &&
+           (row->count == 1 || *row->cells[0].text == '#') &&
+           (row->written_count < sample->width || sample->numeric[0]);
+}
+
+static bool find_by_contents(const import_job *job, const table_sample *sample,
+                             table_header *header)
+{
+    for (size_t row = 0; row < sample->count; row++) {
+        if (looks_like_header(sample, row)) {
+            *header = header_at(sample, row);
+            return true;
+        }
+        if (sample->rows[row].count >= sample->width)
+            break;
+    }
+    size_t first = 0;
+    while (first + 1 < sample->count && is_title(sample, &sample->rows[first]))
+        first++;
+    *header = (table_header){.title_rows = first, .first_row = first};
+    uint64_t line = sample->rows[first].line;
+    return !could_be_header(sample, first) ||
+           FAIL(job->error,
+                "%s: line %" PRIu64
+                " could be the names of columns or a row of data; give --header "
+                "or --no-header%s",
+                job->input, line, first > 0 ? ", with --skip for the lines above it" : "");
+}
+
+bool header_find(const import_job *job, const table_sample *sample, table_header *header)
+{
+    *header = (table_header){0};
+    if (job->options.header == CAKD_HEADER_PRESENT)
+        *header = header_at(sample, 0);
+    if (job->options.header != CAKD_HEADER_AUTO)
+        return true;
+    for (row_key key = 0; key < KEY_COUNT; key++)
+        if (find_by_name(sample, key_source(&job->options, key), header))
+            return true;
+    return find_by_contents(job, sample, header);
+}

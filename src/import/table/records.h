@@ -1,0 +1,43 @@
+/** Cutting lines into cells, by libcsv. */
+#ifndef CAKD_RECORDS_H
+#define CAKD_RECORDS_H
+
+#include "text_reader.h"
+
+#include <csv.h>
+
+/** One row of a table. Each cell is trimmed, and padded as number_scan needs. */
+typedef struct {
+    const span *cells;
+    size_t count;         /**< Without the empty cells at its end; 0 for a blank row. */
+    size_t written_count; /**< With them. */
+    uint64_t line;
+    uint64_t last_line; /**< Later than `line` if a quoted cell has line breaks. */
+    bool starts_quoted;
+} record;
+
+static inline span record_cell(const record *row, size_t column)
+{
+    return column < row->count ? row->cells[column] : span_of("");
+}
+
+typedef struct {
+    text_reader *text;
+    struct csv_parser parser;
+    buffer bytes;
+    size_t byte_count;
+    buffer cells;
+    record row;
+    bool complete;
+} record_reader;
+
+/** A space as `delimiter` stands for any run of spaces. records_close must follow. */
+void records_open(record_reader *reader, text_reader *text, char delimiter);
+
+/** The row that starts with `line`, the last one taken from the text. It lasts until the next call.
+ *  NULL on failure. */
+const record *records_parse(record_reader *reader, span line);
+
+void records_close(record_reader *reader);
+
+#endif

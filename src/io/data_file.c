@@ -1,0 +1,43 @@
+#include "data_file.h"
+
+#include "hdf5_attributes.h"
+#include "label_array.h"
+
+static const char FEATURES_NAME[] = "/features";
+static const char ZERO_BASED_NAME[] = "zero_based";
+static const char *const KEY_NAMES[KEY_COUNT] = {"/labels", "/ids", "/groups"};
+
+bool data_file_create(const team *ranks, const char *path, const data_shape *shape,
+                      output_file *output, cakd_error *error)
+{
+    array_layout arrays[DATA_ARRAYS] = {
+        [DATA_FEATURES] = {FEATURES_NAME, shape->element, shape->rows, shape->dim, NULL},
+        [DATA_NAMES] = labels_layout("/feature_names", shape->names)};
+    for (size_t key = 0; key < KEY_COUNT; key++)
+        arrays[DATA_KEYS + key] =
+            labels_layout(KEY_NAMES[key], (cakd_labels){NULL, shape->keys[key].kind, shape->rows,
+                                                        shape->keys[key].width});
+    attribute zero_based = integer_attribute(ZERO_BASED_NAME, &(uint64_t){1});
+    file_layout layout = {.kind = CAKD_FILE_DATA,
+                          .attributes = &zero_based,
+                          .attribute_count = shape->zero_based ? 1 : 0,
+                          .arrays = arrays,
+                          .array_count = DATA_ARRAYS};
+    return output_create_shaped(ranks, path, &layout, shape->axes, output, error);
+}
+
+bool data_file_pattern(const char *path, data_pattern *pattern, cakd_error *error)
+{
+    *pattern = (data_pattern){0};
+    hdf5_scope scope;
+    hdf5_array features;
+    label_array labels;
+    if (scope_open(&scope, path, error) && array_open(&scope, FEATURES_NAME, &features)) {
+        pattern->dim = array_values_across(&features, 0);
+        pattern->zero_based = attribute_exists(&scope, ZERO_BASED_NAME);
+        pattern->text_labels = array_exists(&scope, KEY_NAMES[KEY_LABELS]) &&
+                               label_array_open(&scope, KEY_NAMES[KEY_LABELS], &labels) &&
+                               labels.kind == CAKD_LABELS_TEXT;
+    }
+    return scope_end(&scope);
+}

@@ -1,0 +1,37 @@
+/** Data files as `cakd import` writes them. */
+#ifndef CAKD_DATA_FILE_H
+#define CAKD_DATA_FILE_H
+
+#include "output.h"
+
+/** What a row can have beside its features. */
+typedef enum { KEY_LABELS, KEY_IDS, KEY_GROUPS, KEY_COUNT } row_key;
+
+/** The arrays of the file. Key k is array DATA_KEYS + k. */
+enum { DATA_FEATURES, DATA_NAMES, DATA_KEYS, DATA_ARRAYS = DATA_KEYS + KEY_COUNT };
+
+typedef struct {
+    uint64_t rows;
+    size_t dim;
+    row_axes axes;
+    element_type element;
+    cakd_labels keys[KEY_COUNT]; /**< Only their kinds and widths. */
+    cakd_labels names;           /**< Of the features. */
+    bool zero_based;             /**< The rows came from LIBSVM text whose first index is 0. */
+} data_shape;
+
+/** Collective. Writes the names, and leaves the rest to output_write. */
+bool data_file_create(const team *ranks, const char *path, const data_shape *shape,
+                      output_file *output, cakd_error *error);
+
+/** What a file of queries must share with the training file. */
+typedef struct {
+    size_t dim;
+    bool text_labels;
+    bool zero_based;
+} data_pattern;
+
+/** Not collective. */
+bool data_file_pattern(const char *path, data_pattern *pattern, cakd_error *error);
+
+#endif

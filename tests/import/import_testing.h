@@ -1,0 +1,34 @@
+/** Short ways to import a file into out.h5 and look at the result. All are collective. */
+#ifndef CAKD_IMPORT_TESTING_H
+#define CAKD_IMPORT_TESTING_H
+
+#include "api_testing.h"
+
+#include <cakd/import.h>
+
+#define OUT "out.h5"
+#define WITH(...) ((cakd_import_options){__VA_ARGS__})
+#define DEFAULTS WITH(0)
+
+/** Of the last import that succeeded. */
+extern cakd_import_summary imported;
+
+void put_text_file(const char *path, const char *text);
+
+/** Runs a shell command on one rank. */
+void run_shell(const char *line);
+
+cakd_status import_file(const char *path, cakd_import_options options);
+
+/** Imports `text` from a file whose name tells nothing. */
+cakd_status import_text(const char *text, cakd_import_options options);
+
+void assert_values(const char *name, size_t count, const double *expected);
+
+#define ASSERT_VALUES(name, ...)                                                                   \
+    assert_values(name, LENGTH(((double[]){__VA_ARGS__})), (double[]){__VA_ARGS__})
+
+/** `expected` has a | after each string. */
+void assert_strings(const char *name, const char *expected);
+
+#endif
