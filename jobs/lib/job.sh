@@ -59,7 +59,7 @@ launch() {
             kill -s "$1" $! 2>/dev/null || true
             due=$((SECONDS + 10))
         fi
-        sleep 0.2
+        sleep 0.1
     done
     wait $!
 }

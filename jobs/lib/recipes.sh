@@ -30,15 +30,16 @@ is_count() {
     [[ $1 =~ ^[1-9][0-9]{0,11}$ ]]
 }
 
-# measure NAME RANKS ARGUMENT...: a resumed run would be timed only in part, so none resumes.
+# measure NAME RANKS ARGUMENT...
 measure() {
-    rm -rf "$results/index.cakd.checkpoint"
     unbroken "${@:2}" --json --quiet >"$results/runs/$1.json"
 }
 
 # sweep DATA QUERIES [ROWS QUERY_ROWS]: builds and classifies on 1, 2, 4, ... ranks. Given the two
 # counts, it uses that many rows for each rank.
 sweep() {
+    # Saving would add to a run's time, and resuming would take from it.
+    local never=(--checkpoint-every 1e9)
     local count repeat name data_rows=0: query_rows=0: # mpirun takes a lone colon as its own.
     mkdir -p "$results/runs"
     for ((count = fewest_ranks; ; count = 2 * count < ranks ? 2 * count : ranks)); do
@@ -48,7 +49,7 @@ sweep() {
         for ((repeat = 1; repeat <= repeats; repeat++)); do
             name=$count-ranks-$repeat
             once "build-$name" measure "build-$name" "$count" \
-                build "$1" --rows "$data_rows" -o "$results/index.cakd"
+                build "$1" --rows "$data_rows" -o "$results/index.cakd" "${never[@]}"
             once "classify-$name" measure "classify-$name" "$count" \
                 classify "$results/index.cakd" "$2" --rows "$query_rows"
         done

@@ -70,9 +70,11 @@ cakd_status cakd_data_generate(cakd_context *context, const cakd_generate_option
     const team *ranks = &context->ranks;
     api_call call = call_begin();
     slab rows = {0};
-    if (count == 0 || count > CAKD_MAX_ROWS || first > UINT64_MAX - count)
+    if (count == 0 || count > CAKD_MAX_ROWS)
         REFUSE_CALL(&call.error, "generate from 1 to %" PRIu64 " rows, not %" PRIu64, CAKD_MAX_ROWS,
                     count);
+    else if (first > UINT64_MAX - count)
+        REFUSE_CALL(&call.error, "row numbers must stay below 2^64");
     else
         synthetic_create(options ? *options : (cakd_generate_options){0}, &rows.model, &call.error);
     call_lap(&call, &call.seconds.compute);

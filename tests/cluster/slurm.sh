@@ -113,10 +113,18 @@ expect "$log" '"ranks": 2'
 cmp "by srun.h5" "cakd-$((job - 1))/predicted.h5"
 passed "srun gives the same answers from that index"
 
-submit 1 2 run generate --rows 60000 --dim 64 -o data.h5 --json
+submit 1 2 run generate --rows 30000 --dim 64 -o data.h5 --json
 finish
 expect "$log" '"threads": 2'
 passed "a lone rank gets both its cores"
+
+mkdir probe
+printf '#!/bin/sh\ngrep Cpus_allowed_list /proc/self/status\n' >probe/cakd
+chmod +x probe/cakd
+CAKD_BUILD_DIR=$scratch/probe submit "$cores" 1 run
+finish
+(($(sort -u "$log" | grep -c Cpus_allowed) == cores)) || fail "ranks share cores"
+passed "on a whole node, each rank is bound to its own core"
 
 build=(data.h5 --method cakd+ --json)
 submit 2 1 build "${build[@]}" -o requeued.cakd
