@@ -1,5 +1,6 @@
 #include "assembly.h"
 
+#include "checkpoint.h"
 #include "meter.h"
 #include "method.h"
 #include "shuffle.h"
@@ -123,7 +124,7 @@ static void plant_pieces(knn_index *index, const arrivals *received, cakd_error 
     const shard *owned = &index->owned;
     size_t bytes = index->contents.dim * type_size(index->contents.type);
     nursery work = {index, received, 0};
-    for (size_t end = 0, planted = 0; end < owned->piece_count && ok(error);
+    for (size_t end = 0, planted = 0; end < owned->piece_count && keep_going(ranks, error);
          work.first_slot = end) {
         for (size_t enough = planted + ranks->threads * (ranks->slab_bytes / 2 + 1);
              end < owned->piece_count && planted < enough; end++)

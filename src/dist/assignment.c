@@ -1,11 +1,12 @@
 #include "assignment.h"
 
+#include "checkpoint.h"
 #include "traversal.h"
 #include "tree_choice.h"
 
 #include <string.h>
 
-enum { CHUNK = 32 * TILE };
+enum { CHUNK = 32 * TILE, CHUNKS_BETWEEN_STOPS = 256 };
 
 /* Above this share of moved centroids, searching two trees costs more than it skips. */
 #define MOST_MOVED 0.7
@@ -114,6 +115,7 @@ typedef struct {
     const centroid_finder *finder;
     const row_sample *sample;
     assignment found;
+    size_t done;
 } pass;
 
 static neighbor former_home(const pass *work, size_t item)
@@ -130,6 +132,7 @@ static void assign_chunk(void *context, size_t first, size_t end, size_t thread,
     scanner *scratch = crew_scanner(work->workers, thread);
     search_rules rules = {.type = work->sample->rows.type};
     size_t count = end - first;
+    first += work->done;
     seeker seekers[CHUNK];
     neighbor nearest[CHUNK];
     for (size_t i = 0; i < count; i++) {
@@ -160,8 +163,10 @@ static void assign_chunk(void *context, size_t first, size_t end, size_t thread,
 bool assign_sample(const crew *workers, const centroid_finder *finder, const row_sample *sample,
                    assignment found, steady_sum *total, cakd_error *error)
 {
-    crew_run(workers, sample->count, CHUNK, assign_chunk, &(pass){workers, finder, sample, found},
-             error);
+    size_t slab = (size_t)CHUNK * CHUNKS_BETWEEN_STOPS * workers->ranks->threads;
+    for (size_t done = 0; done < sample->count && keep_going(workers->ranks, error); done += slab)
+        crew_run(workers, min_size(slab, sample->count - done), CHUNK, assign_chunk,
+                 &(pass){workers, finder, sample, found, done}, error);
     for (size_t thread = 0; thread < workers->ranks->threads; thread++) {
         steady_merge(total, &workers->sums[thread]);
         workers->sums[thread] = (steady_sum){0};

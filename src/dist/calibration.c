@@ -1,5 +1,6 @@
 #include "calibration.h"
 
+#include "checkpoint.h"
 #include "random.h"
 #include "threads.h"
 
@@ -155,6 +156,9 @@ bool calibrate_border(knn_index *index, const dataset *queries, const border_goa
                       calibration *found, cakd_error *error)
 {
     enum { FIRST_STRIDE = 4 };
+    resumable_step whole = {.name = "calibrating", .state = {STATE_OF(*found)}};
+    if (!step_begin(index->ranks, &whole, error))
+        return team_agree(index->ranks, error);
     arena memory = {0};
     trial run = {.index = index, .goal = goal, .queries = *queries};
     run.queries.memory = (arena){0};
@@ -182,7 +186,7 @@ bool calibrate_border(knn_index *index, const dataset *queries, const border_goa
                            (double)run.totals[RIGHT] / (double)max_size(run.totals[QUERIES], 1)};
     dataset_free(&run.queries);
     arena_free(&memory);
-    return ok(error);
+    return step_finish(&whole, error);
 }
 
 /* Copies the owned rows that a sample takes; with `values` NULL, only counts them. */

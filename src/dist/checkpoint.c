@@ -193,6 +193,17 @@ bool step_begin(const team *ranks, resumable_step *step, cakd_error *error)
     return true;
 }
 
+void step_keep(const resumable_step *step, cakd_error *error)
+{
+    journal *log = own_journal(step->ranks);
+    /* Keeping would drop any records that lie ahead, which are worth more. */
+    if (!log || log->passed < log->bytes)
+        return;
+    if (step->gather)
+        step->gather(step->context, error);
+    keep(log, step, STEP_MIDWAY, error);
+}
+
 /* The most urgent of all ranks' prevails. */
 typedef enum { GO_ON, SAVE_AND_GO_ON, SAVE_AND_STOP, GIVE_UP } verdict;
 
@@ -217,15 +228,11 @@ static bool pause_at(const team *ranks, const resumable_step *step, cakd_error *
     if (agreed == GIVE_UP)
         return team_agree(ranks, error);
     *error = (cakd_error){0}; /* At worst it said to stop, which waits until the state is kept. */
+    if (step)
+        step_keep(step, error);
+    if (!team_agree(ranks, error))
+        return false;
     journal *log = own_journal(ranks);
-    /* Keeping would drop the records that lie ahead, which are worth more. */
-    if (log && step && log->passed == log->bytes) {
-        if (step->gather)
-            step->gather(step->context, error);
-        keep(log, step, STEP_MIDWAY, error);
-        if (!team_agree(ranks, error))
-            return false;
-    }
     if (agreed == SAVE_AND_STOP)
         stop(error);
     if (log)

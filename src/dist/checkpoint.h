@@ -81,6 +81,9 @@ bool step_begin(const team *ranks, resumable_step *step, cakd_error *error);
  *  keeps that even if keep_going has just said to stop. */
 bool step_pause(const resumable_step *step, cakd_error *error);
 
+/** Called by all ranks. Keeps the state now, for a step whose state cannot wait for a save. */
+void step_keep(const resumable_step *step, cakd_error *error);
+
 /** Collective. Keeps the state as the step's result unless a rank has failed, and is a safe point.
  */
 bool step_finish(const resumable_step *step, cakd_error *error);

@@ -1,6 +1,7 @@
 /* The elbow is the point of the curve of explained variance that lies farthest from its chord. */
 #include "kmeans.h"
 
+#include "checkpoint.h"
 #define SERIES_RATIO 1.4
 
 /* Enough for the series up to CAKD_MAX_CLUSTERS. */
@@ -25,8 +26,11 @@ static point point_at(const curve *variance, size_t clusters)
     quiet.progress = NULL;
     kmeans_options options = {clusters, CAKD_INIT_KMEANS_PARALLEL, false, variance->seed};
     clustering result = {0};
-    if (ok(variance->error))
+    resumable_step trial = {.name = "elbow point", .state = {STATE_OF(result.inertia)}};
+    if (ok(variance->error) && step_begin(&quiet, &trial, variance->error)) {
         kmeans(&quiet, variance->data, &options, variance->scratch, &result, variance->error);
+        step_finish(&trial, variance->error);
+    }
     arena_free(&result.memory);
     return (point){clusters, result.inertia};
 }

@@ -1,6 +1,7 @@
 /* Cutting a call's queries into batches, and dealing those to the lanes. */
 #include "engine.h"
 
+#include "checkpoint.h"
 #include "meter.h"
 #include "rounds.h"
 #include "threads.h"
@@ -134,7 +135,7 @@ bool engine_run(knn_index *index, job task, cakd_rows queries, const uint64_t *k
         meter_step(ranks, CAKD_PHASE_ROUTING);
         bool answered = (ranks->size == 1 ? take_turns_alone : take_turn_together)(&run, error);
         meter_step(ranks, CAKD_PHASE_OTHER);
-        if (!answered)
+        if (!answered || (ranks->journal && !safe_point(ranks, error)))
             return false;
         if (task.stage)
             team_report(ranks, task.stage, run.done, run.batches);

@@ -1,5 +1,6 @@
 #include "kmeans.h"
 
+#include "checkpoint.h"
 #include "lloyd.h"
 #include "meter.h"
 #include "seeding.h"
@@ -33,11 +34,16 @@ static bool find_centroids(const crew *workers, const dataset *data, const kmean
     void *seeds = arena_take(&memory, wanted, row_bytes(data->rows), error);
     void *values = arena_take(&result->memory, wanted, row_bytes(centroids), error);
     centroids.values = values;
-    if (choose_seeds(&from, options->init, wanted, options->seed, seeds, &centroids.count, error)) {
+    resumable_step finding = {
+        .name = "centroids",
+        .state = {STATE_OF(centroids.count), {values, wanted * row_bytes(centroids)}}};
+    if (team_agree(workers->ranks, error) && step_begin(workers->ranks, &finding, error) &&
+        choose_seeds(&from, options->init, wanted, options->seed, seeds, &centroids.count, error)) {
         meter_stage(workers->ranks, CAKD_PHASE_KMEANS);
         convert_values(seeds, data->rows.type, centroids.count * centroids.dim, values,
                        centroids.type);
         run_lloyd(workers, all, centroids, limits, error);
+        step_finish(&finding, error);
     }
     result->centroids = centroids;
     arena_free(&memory);

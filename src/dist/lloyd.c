@@ -1,5 +1,6 @@
 #include "lloyd.h"
 
+#include "checkpoint.h"
 #include "means.h"
 
 #include <string.h>
@@ -72,10 +73,21 @@ bool run_lloyd(const crew *workers, row_sample all, cakd_rows centroids, lloyd_l
     TAKE(&memory, state.found.homes, room, error);
     TAKE(&memory, state.found.costs, room, error);
     TAKE(&memory, state.former_homes, room, error);
+    /* Whether rows have settled shows only against their former homes. So a run resumes by
+     * repeating the last iteration that did not settle, from that one's input. */
+    size_t bytes = centroids.count * row_bytes(centroids);
+    void *input = arena_take(&memory, bytes, 1, error);
+    size_t repeated = 0;
+    resumable_step iterations = {.name = "lloyd", .state = {STATE_OF(repeated), {input, bytes}}};
+    if (team_agree(workers->ranks, error) && step_begin(workers->ranks, &iterations, error) &&
+        iterations.resumed)
+        memcpy((void *)centroids.values, input, bytes);
     means_create(&state.means, workers, &all, centroids, error);
 
     bool had_all = false;
-    for (size_t done = 0; ok(error) && done < most;) {
+    for (size_t done = repeated; ok(error) && done < most;) {
+        repeated = done;
+        memcpy(input, centroids.values, bytes);
         row_sample sample = sample_for(all, centroids.count, limits, done++);
         bool has_all = sample.runs == all.all_rows;
         uint64_t moved = iterate(&state, &sample, had_all && has_all, error);
@@ -84,6 +96,9 @@ bool run_lloyd(const crew *workers, row_sample all, cakd_rows centroids, lloyd_l
                         !memchr(state.means.moved, true, centroids.count)))
             done = most;
         team_report(workers->ranks, "k-means", done, most);
+        if (ok(error) && done < most)
+            step_keep(&iterations, error);
+        safe_point(workers->ranks, error);
     }
     means_free(&state.means);
     arena_free(&memory);

@@ -1,10 +1,11 @@
 #include "seeding.h"
 
+#include "checkpoint.h"
 #include "thinning.h"
 
 #include <string.h>
 
-enum { OVERSAMPLING_ROUNDS = 5, MOST_ROUNDS = 64, DRAWING_SPAN = 1024 };
+enum { OVERSAMPLING_ROUNDS = 5, MOST_ROUNDS = 64, DRAWING_SPAN = 1024, DRAWS_BETWEEN_PAUSES = 8 };
 
 /* A seed over twice as far from a row's home as the row is cannot be nearer. This is that factor,
  * squared, with room for rounding. */
@@ -99,6 +100,17 @@ static bool draw(race *state, void *drawn, cakd_error *error)
     return true;
 }
 
+/* Gives each row its nearest seed, as the draws of an earlier run had. */
+static void recover_costs(const race *state, cakd_rows seeds, cakd_error *error)
+{
+    const crew *workers = state->from->workers;
+    centroid_finder finder;
+    if (finder_for_added(&finder, seeds, 0, workers->lead, error))
+        assign_sample(workers, &finder, &state->from->sample, state->found, &(steady_sum){0},
+                      error);
+    arena_free(&finder.memory);
+}
+
 /* k-means++ (Arthur and Vassilvitskii). `found` is scratch, with every home 0. */
 static bool seed_one_by_one(const urn *from, assignment found, size_t wanted, uint64_t stream,
                             void *seeds, size_t *count, cakd_error *error)
@@ -112,16 +124,24 @@ static bool seed_one_by_one(const urn *from, assignment found, size_t wanted, ui
     TAKE(&memory, state.newest, padded_dim(chosen.dim), error);
     TAKE(&memory, state.gaps, wanted, error);
     TAKE(&memory, state.arrivals, ranks->threads, error);
+    for (uint32_t i = 0; numbers && i < wanted; i++)
+        numbers[i] = i;
+    resumable_step draws = {.name = "draws",
+                            .state = {STATE_OF(state.seeds), {seeds, wanted * row_bytes(chosen)}}};
+    if (team_agree(ranks, error) && step_begin(ranks, &draws, error) && draws.resumed)
+        recover_costs(&state, rows_slice(chosen, 0, state.seeds), error);
     for (bool drawing = team_agree(ranks, error); drawing && state.seeds < wanted;) {
-        void *drawn = (char *)seeds + state.seeds * row_bytes(chosen);
+        if (state.seeds > 0) {
+            kernels->widen(row_at(chosen, state.seeds - 1), chosen.type, chosen.dim, state.newest);
+            kernels->measure(NORM_SQUARES, state.newest, &chosen, numbers, state.seeds, state.gaps);
+        }
         state.stream = random_bits(stream, state.seeds);
-        drawing = draw(&state, drawn, error);
+        drawing = draw(&state, (char *)seeds + state.seeds * row_bytes(chosen), error);
         state.seeds += drawing;
-        numbers[state.seeds - 1] = (uint32_t)state.seeds - 1;
-        kernels->widen(drawn, chosen.type, chosen.dim, state.newest);
-        kernels->measure(NORM_SQUARES, state.newest, &chosen, numbers, state.seeds, state.gaps);
         if (wanted > 1)
             team_report(ranks, "seeding", drawing ? state.seeds : wanted, wanted);
+        if (drawing && state.seeds % DRAWS_BETWEEN_PAUSES == 0)
+            drawing = step_pause(&draws, error);
     }
     *count = state.seeds;
     arena_free(&memory);
@@ -156,7 +176,7 @@ static bool adopt(const urn *from, candidates *pool, size_t added, cakd_error *e
     }
     arena_free(&finder.memory);
     pool->total_cost = steady_total(workers->ranks, costs);
-    return team_agree(workers->ranks, error);
+    return safe_point(workers->ranks, error);
 }
 
 /* Every row joins by itself with probability `rate` x its cost. */
@@ -212,6 +232,12 @@ static bool seed_in_parallel(const urn *from, assignment found, size_t wanted, u
 bool choose_seeds(const urn *from, cakd_init init, size_t wanted, uint64_t seed, void *seeds,
                   size_t *count, cakd_error *error)
 {
+    const team *ranks = from->workers->ranks;
+    resumable_step seeding = {
+        .name = "seeding",
+        .state = {STATE_OF(*count), {seeds, wanted * row_bytes(from->sample.rows)}}};
+    if (!step_begin(ranks, &seeding, error))
+        return true;
     arena memory = {0};
     assignment found = {0};
     TAKE(&memory, found.homes, from->sample.count, error);
@@ -222,5 +248,5 @@ bool choose_seeds(const urn *from, cakd_init init, size_t wanted, uint64_t seed,
         seed_one_by_one(from, found, wanted, random_stream(seed, RANDOM_SEEDING), seeds, count,
                         error);
     arena_free(&memory);
-    return ok(error);
+    return step_finish(&seeding, error);
 }

@@ -4,6 +4,8 @@
  * is rejection sampling: the draws have the distribution that they would have had one at a time. */
 #include "thinning.h"
 
+#include "checkpoint.h"
+
 #include <string.h>
 
 enum { GREEDY_TRIALS = 3, PROPOSALS_A_TASK = 8, CANDIDATES_A_BLOCK = 32 };
@@ -204,7 +206,7 @@ bool thin_candidates(const crew *workers, cakd_rows candidates, const uint64_t *
         if (find_captures(&state, error))
             add_seed(&state, &state.proposals[0]);
     }
-    for (size_t round = 0; ok(error) && state.seed_count < wanted; round++) {
+    for (size_t round = 0; safe_point(ranks, error) && state.seed_count < wanted; round++) {
         /* Costs have fallen little by the time the seeds have doubled, so few proposals are lost.
          */
         size_t due = min_size(state.seed_count + 1, 5 * (wanted - state.seed_count) / 4);

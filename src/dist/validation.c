@@ -1,6 +1,7 @@
 #include "validation.h"
 
 #include "calibration.h"
+#include "checkpoint.h"
 #include "threads.h"
 
 void set_global_k(directory *contents, size_t k)
@@ -60,14 +61,16 @@ static bool choose_k(knn_index *index, const dataset *data, const uint32_t *home
 
     task.rules.leave.kind = data->groups ? LEAVE_GROUP : LEAVE_IDS;
     task.stage = "choosing k";
-    if (team_agree(index->ranks, error) &&
+    resumable_step scoring = {.name = "choosing k", .state = {STATE_ARRAY(board.correct, counts)}};
+    if (team_agree(index->ranks, error) && step_begin(index->ranks, &scoring, error) &&
         engine_run(index, task, data->rows, keys_for(task.rules.leave, data), count_correct, &board,
                    error)) {
         team_reduce(index->ranks, TEAM_SUM, board.correct, counts);
-        for (size_t cluster = 0; cluster < contents->centroids.count; cluster++)
-            contents->clusters[cluster].k =
-                best_k(board.correct + (homes ? cluster * max_k : 0), max_k);
+        step_finish(&scoring, error);
     }
+    for (size_t cluster = 0; ok(error) && cluster < contents->centroids.count; cluster++)
+        contents->clusters[cluster].k =
+            best_k(board.correct + (homes ? cluster * max_k : 0), max_k);
     arena_free(&memory);
     return ok(error);
 }
