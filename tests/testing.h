@@ -10,9 +10,9 @@
 #include <cmocka.h>
 
 /* cmocka 2 deprecates the only name that cmocka 1 has. */
-#ifdef assert_uint_in_range
+#ifdef assert_int_in_range
 #undef assert_in_range
-#define assert_in_range assert_uint_in_range
+#define assert_in_range assert_int_in_range
 #endif
 
 /** Starts a test case that uses no fixture. */

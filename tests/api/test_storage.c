@@ -120,7 +120,7 @@ TEST(a_numbered_run_of_sources_is_checked_to_its_end)
     change_end();
     assert_same_as_plain("run.h5");
     put_bytes("part-1.h5", "lost", 4);
-    assert_data_refused("run.h5", "part-1.h5: not an HDF5 file");
+    assert_data_refused("run.h5", "damaged"); /* A newer HDF5 sees that by itself. */
 }
 
 TEST(a_raw_file_must_hold_every_row)
