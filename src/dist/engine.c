@@ -10,6 +10,8 @@ enum {
     /* More queries than this add nothing to how often a piece is reused. */
     BATCH_PER_PIECE = 128,
     SMALLEST_BATCH = 8192,
+    /* Among many ranks nearly every visit is a message, whose buffers should stay small. */
+    SMALLEST_SHARED_BATCH = 1024,
     /* Fewer would not repay waking a thread. */
     FEWEST_FOR_A_LANE = 32,
     /* On a lone rank, threads meet only after this many batches each. */
@@ -43,8 +45,10 @@ static size_t batch_size(const schedule *run, cakd_type given)
         query_bytes += index->contents.dim * type_size(task->rules.type);
     /* Every rank's batch adds to a piece's queries. */
     size_t own_share = BATCH_PER_PIECE * pieces / (run->delegated ? 1 : ranks);
-    size_t batch =
-        min_size(max_size(SMALLEST_BATCH, own_share), index->ranks->slab_bytes / query_bytes);
+    size_t smallest = run->delegated || ranks <= 2
+                          ? SMALLEST_BATCH
+                          : max_size(2 * (size_t)SMALLEST_BATCH / ranks, SMALLEST_SHARED_BATCH);
+    size_t batch = min_size(max_size(smallest, own_share), index->ranks->slab_bytes / query_bytes);
     return max_size(run->delegated ? batch / ranks : batch, 1);
 }
 

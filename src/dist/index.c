@@ -202,13 +202,20 @@ bool index_owns(const knn_index *index, size_t piece)
 /* In order of piece, so that the rounding does not depend on who owns what. */
 static cakd_tree_summary summarise_trees(const knn_index *index)
 {
+    enum { RUN = 512 };
+    _Static_assert(sizeof(cakd_tree_summary) % sizeof(uint64_t) == 0, "it is reduced in words");
     cakd_tree_summary total = {0};
-    for (size_t piece = 0; piece < index->contents.piece_count; piece++) {
-        cakd_tree_summary part = {0};
-        if (index_owns(index, piece))
-            part = index->owned.trees[index->owned.slots[piece]].summary;
-        team_broadcast(index->ranks, index->owned.owners[piece], &part, sizeof part);
-        tree_summary_add(&total, &part);
+    for (size_t first = 0; first < index->contents.piece_count; first += RUN) {
+        size_t count = min_size(RUN, index->contents.piece_count - first);
+        /* All ranks but the owner give zeros, so the sum is the owner's bits. */
+        cakd_tree_summary parts[RUN] = {{0}};
+        for (size_t i = 0; i < count; i++)
+            if (index_owns(index, first + i))
+                parts[i] = index->owned.trees[index->owned.slots[first + i]].summary;
+        team_reduce(index->ranks, TEAM_SUM, (uint64_t *)parts,
+                    count * sizeof *parts / sizeof(uint64_t));
+        for (size_t i = 0; i < count; i++)
+            tree_summary_add(&total, &parts[i]);
     }
     return total;
 }

@@ -40,7 +40,7 @@ static void lower_costs(const race *state, size_t first, size_t end)
     uint32_t *homes = state->found.homes;
     double *costs = state->found.costs;
     size_t base = sample_place(sample, first);
-    size_t items[DRAWING_SPAN];
+    size_t items[DRAWING_SPAN] = {0};
     uint32_t picks[DRAWING_SPAN];
     size_t count = 0;
     for (size_t item = first; item < end; item++) {

@@ -53,11 +53,15 @@ static void take_on(cost_shares *load, const weighed_piece *piece)
 }
 
 /* Each piece goes to the worker that has least of what the piece costs most. That scatters
- * neighbouring clusters, which takes a few more messages but shares out every busy region. */
+ * neighbouring clusters, which takes a few more messages but shares out every busy region. Among
+ * many workers each piece looks at the next few, which balances as well and takes linear time. */
 static void deal_pieces(const team *ranks, const weighed_piece *order, size_t pieces,
                         cost_shares *loads, uint32_t *owners)
 {
+    enum { MOST_CHOICES = 128 };
     size_t first_worker = ranks->placement.dedicated_coordinator && ranks->size > 1;
+    size_t choices = min_size(ranks->size - first_worker, MOST_CHOICES);
+    size_t rank = first_worker;
     for (const weighed_piece *next = order; next < order + pieces; next++)
         if (owners[next->piece] != NO_OWNER)
             take_on(&loads[owners[next->piece]], next);
@@ -66,12 +70,13 @@ static void deal_pieces(const team *ranks, const weighed_piece *order, size_t pi
             continue;
         size_t lightest = first_worker;
         double least = INFINITY;
-        for (size_t rank = first_worker; rank < ranks->size; rank++) {
+        for (size_t choice = 0; choice < choices; choice++) {
             double clash = 0;
             for (size_t cost = 0; cost < COSTS; cost++)
                 clash += loads[rank].of[cost] * next->costs.of[cost];
             lightest = clash < least ? rank : lightest;
             least = min_real(clash, least);
+            rank = rank + 1 < ranks->size ? rank + 1 : first_worker;
         }
         owners[next->piece] = (uint32_t)lightest;
         take_on(&loads[lightest], next);
