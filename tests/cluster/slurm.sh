@@ -88,11 +88,6 @@ finish() {
     expect job.log "ExitCode=${1:-0}:0"
 }
 
-warn_once_log_has() {
-    wait_until grep -qs "$1" "$log"
-    scancel --batch --signal=USR1 "$job"
-}
-
 cores=$(lscpu --parse=socket,core | grep -v '^#' | sort -u | wc -l)
 ((cores >= 2)) || fail "this test needs two cores"
 enter_scratch
@@ -113,7 +108,7 @@ expect "$log" '"ranks": 2'
 cmp "by srun.h5" "cakd-$((job - 1))/predicted.h5"
 passed "srun gives the same answers from that index"
 
-submit 1 2 run generate --rows 30000 --dim 64 -o data.h5 --json
+submit 1 2 run generate --rows 70000 --dim 64 -o data.h5 --json
 finish
 expect "$log" '"threads": 2'
 passed "a lone rank gets both its cores"
@@ -126,9 +121,11 @@ finish
 (($(sort -u "$log" | grep -c Cpus_allowed) == cores)) || fail "ranks share cores"
 passed "on a whole node, each rank is bound to its own core"
 
-build=(data.h5 --method cakd+ --json)
-submit 2 1 build "${build[@]}" -o requeued.cakd
-warn_once_log_has .
+# The elbow keeps it busy for long after its first checkpoint.
+build=(data.h5 --method cakd+ --clusters elbow --json)
+submit 2 1 build "${build[@]}" -o requeued.cakd --checkpoint-every 0.05
+wait_until test -d requeued.cakd.checkpoint
+scancel --batch --signal=USR1 "$job"
 "$cakd" build "${build[@]}" -o unbroken.cakd --quiet >/dev/null
 finish
 expect job.log 'Restarts=1'
