@@ -4,6 +4,6 @@ cakd_layer(dist
           export.c footprint.c index.c job.c kmeans.c lane.c lloyd.c means.c meter.c post.c query.c relatives.c
           rounds.c router.c second_round.c seeding.c shard.c shuffle.c team.c team_floats.c
           team_node.c team_tickets.c thinning.c checkpoint.c team_alarm.c tuning.c validation.c
-          growth.c rehoming.c repair.c replanting.c roster.c
+          growth.c rehoming.c repair.c replanting.c roster.c splitting.c
   USES cakd_core
   HIDES MPI::MPI_C)

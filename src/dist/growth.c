@@ -1,10 +1,12 @@
 #include "growth.h"
 
 #include "build.h"
+#include "meter.h"
 #include "method.h"
 #include "random.h"
 #include "repair.h"
 #include "replanting.h"
+#include "splitting.h"
 #include "validation.h"
 
 /* Each of these costs a fair part of a build, so it waits until the rows have grown by a factor.
@@ -24,7 +26,7 @@ typedef struct {
 static upkeep plan_upkeep(const directory *old, uint64_t rows)
 {
     upkeep due = {.clustered_rows = old->clustered_rows ? old->clustered_rows : old->rows,
-                  .tuned_rows = old->tuned_rows ? old->tuned_rows : old->rows};
+                  .tuned_rows = rows_when_tuned(old)};
     due.cluster = (double)rows >= GROWTH_TO_CLUSTER * (double)due.clustered_rows;
     due.tune = due.cluster || (double)rows >= GROWTH_TO_TUNE * (double)due.tuned_rows ||
                (double)(rows - old->rows) >= LARGE_ADD * (double)old->rows;
@@ -80,6 +82,7 @@ static bool grow_plain(knn_index *old, bool consume, bool tune, roster *list,
                     VALIDATION_ROWS / (double)(list->end_id - list->first_id)};
     dataset sample = {0};
     tune = tune && list->class_count > 0;
+    meter_stage(list->ranks, CAKD_PHASE_SHUFFLE);
     if ((!tune || roster_collect(list, is_drawn, &draw, &sample, NULL, error)) &&
         replant(old, consume, list, map, grown, error) &&
         (!tune || tune_again(&old->contents, &sample, *grown, error)))
@@ -97,6 +100,7 @@ bool index_grow(knn_index **index, dataset *added, bool consume, cakd_error *err
     roster list = {0};
     cluster_map map = {0};
     knn_index *grown = NULL;
+    meter_stage(old->ranks, CAKD_PHASE_ASSIGNMENT);
     if ((before->options.metric.kind != CAKD_COSINE || normalise_added(old, added, error)) &&
         roster_create(old, added, &list, error) && route_added_rows(old, &list, &map, error) &&
         (due.cluster ? cluster_afresh(old, &list, &map, error)
@@ -112,6 +116,7 @@ bool index_grow(knn_index **index, dataset *added, bool consume, cakd_error *err
         grown->contents.grouped = before->grouped;
         *index = grown;
     }
+    meter_stage(old->ranks, CAKD_PHASE_OTHER);
     index_free(ok(error) ? old : grown);
     arena_free(&map.clusters.memory);
     arena_free(&list.memory);

@@ -1,17 +1,8 @@
 #include "rehoming.h"
 
 #include "assignment.h"
-#include "build.h"
-#include "meter.h"
-#include "method.h"
-#include "random.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-/* In shares: a cluster is always split past the first, and may be past the second. */
-#define OUTGROWN 2.0
-#define LARGE 1.25
 
 /* Distances are rounded, so the triangle inequality gives way by this much. */
 #define ROUNDING 1e-9
@@ -171,30 +162,47 @@ bool route_added_rows(knn_index *old, roster *list, cluster_map *map, cakd_error
     return ok(error);
 }
 
+/* Measures rows against their homes. Those of one cluster mostly come together. */
+typedef struct {
+    cakd_rows centroids;
+    scanner *scratch;
+    uint32_t widened; /* The centroid that the scratch holds. */
+} yardstick;
+
+static yardstick yardstick_for(const cluster_map *map, scanner *scratch)
+{
+    scratch->widened = NULL;
+    return (yardstick){map->clusters.centroids, scratch, HOMELESS};
+}
+
+static double cost_of(yardstick *stick, const listed_row *row)
+{
+    const kernel_table *kernels = stick->scratch->kernels;
+    cakd_rows centroids = stick->centroids;
+    if (row->home != stick->widened)
+        kernels->widen(row_at(centroids, row->home), centroids.type, centroids.dim,
+                       stick->scratch->wide);
+    stick->widened = row->home;
+    cakd_rows one = {row->values, (cakd_type)row->type, 1, centroids.dim};
+    double cost = 0;
+    kernels->measure(NORM_SQUARES, stick->scratch->wide, &one, &(uint32_t){0}, 1, &cost);
+    return cost;
+}
+
 /* Measures each row that has a home, and picks it unless the triangle inequality keeps it there.
  * `rivals` has each home's nearest new centroid. */
 static void pick_contested(survey *rows, const cluster_map *map, const neighbor *rivals)
 {
-    const roster *list = rows->list;
-    cakd_rows centroids = map->clusters.centroids;
-    scanner *scratch = rows->scratch;
-    uint32_t widened = HOMELESS;
+    yardstick stick = yardstick_for(map, rows->scratch);
     rows->picked = 0;
-    for (size_t i = 0; i < list->count; i++) {
-        const listed_row *row = &list->rows[i];
+    for (size_t i = 0; i < rows->list->count; i++) {
+        const listed_row *row = &rows->list->rows[i];
         if (row->home == HOMELESS)
             continue;
-        if (row->home != widened)
-            scratch->kernels->widen(row_at(centroids, row->home), centroids.type, centroids.dim,
-                                    scratch->wide);
-        widened = row->home;
-        cakd_rows one = {row->values, (cakd_type)row->type, 1, centroids.dim};
-        scratch->kernels->measure(NORM_SQUARES, scratch->wide, &one, &(uint32_t){0}, 1,
-                                  &rows->costs[i]);
+        rows->costs[i] = cost_of(&stick, row);
         if (rivals[row->home].distance <= 4 * rows->costs[i] * (1 + ROUNDING))
             rows->picks[rows->picked++] = i;
     }
-    scratch->widened = NULL;
 }
 
 /* Fills the front of `to`, which may be `from`, with the clusters that `stays` marks. The others'
@@ -233,10 +241,10 @@ static void drop_empty_clusters(roster *list, cluster_map *map, uint32_t *renumb
     clusters->centroids.count = count;
 }
 
-/* Puts the `fresh` centroids in place of those that `stays` does not mark. Rows that keep their
- * centroid have already passed over the other old ones, so they try only the fresh. */
-static bool replace_clusters(knn_index *old, const uint64_t *stays, cakd_rows fresh, roster *list,
-                             cluster_map *map, cakd_error *error)
+/* Rows that keep their centroid have already passed over the other old ones, so they try only the
+ * fresh. */
+bool replace_clusters(knn_index *old, const uint64_t *stays, cakd_rows fresh, roster *list,
+                      cluster_map *map, cakd_error *error)
 {
     size_t most = map->clusters.centroids.count + fresh.count;
     arena memory = {0};
@@ -270,105 +278,12 @@ static bool replace_clusters(knn_index *old, const uint64_t *stays, cakd_rows fr
     return ok(error);
 }
 
-static size_t clusters_wanted(const directory *contents, uint64_t rows)
+void count_strangers(knn_index *old, const roster *list, const cluster_map *map, uint64_t first_id,
+                     double least_cost, uint64_t *counts)
 {
-    if (contents->options.cluster_rule == CAKD_CLUSTERS_GIVEN)
-        return min_size(contents->options.clusters, rows);
-    if (contents->options.cluster_rule == CAKD_CLUSTERS_ELBOW)
-        return contents->centroids.count;
-    return (size_t)lround(sqrt((double)rows));
-}
-
-typedef struct {
-    uint64_t rows;
-    size_t cluster;
-} sized_cluster;
-
-static int largest_first(const void *left, const void *right)
-{
-    const sized_cluster *a = left;
-    const sized_cluster *b = right;
-    if (a->rows != b->rows)
-        return a->rows > b->rows ? -1 : 1;
-    return a->cluster < b->cluster ? -1 : 1;
-}
-
-/* Clears `stays` for the clusters to split, and returns how many to make of them. */
-static size_t choose_splits(const directory *old, const clustering *clusters, bool thorough,
-                            sized_cluster *order, uint64_t *stays)
-{
-    size_t count = clusters->centroids.count;
-    uint64_t rows = 0;
-    for (size_t cluster = 0; cluster < count; cluster++) {
-        order[cluster] = (sized_cluster){clusters->sizes[cluster], cluster};
-        rows += clusters->sizes[cluster];
-        stays[cluster] = true;
-    }
-    qsort(order, count, sizeof *order, largest_first);
-    size_t wanted = clusters_wanted(old, rows);
-    double share = (double)rows / (double)wanted;
-    size_t parts = 0;
-    for (size_t i = 0, total = count; i < count && total < CAKD_MAX_CLUSTERS / 2; i++) {
-        double shares = (double)order[i].rows / share;
-        /* k-means leaves some clusters large, and duplicates cannot be parted. Waiting for a
-         * cluster to pass a power of two keeps each small add from trying those again. */
-        bool just_grown =
-            __builtin_clzll(order[i].rows) < __builtin_clzll(old->clusters[order[i].cluster].rows);
-        if (!(shares > OUTGROWN && just_grown) && !(thorough && shares > LARGE && total < wanted))
-            continue;
-        size_t own_parts = max_size((size_t)lround(shares), 2);
-        stays[order[i].cluster] = false;
-        parts += own_parts;
-        total += own_parts - 1;
-    }
-    return parts;
-}
-
-static bool is_being_split(const void *stays, const listed_row *row)
-{
-    return !((const uint64_t *)stays)[row->home];
-}
-
-bool split_outgrown(knn_index *old, bool thorough, roster *list, cluster_map *map,
-                    cakd_error *error)
-{
-    const cakd_build_options *options = &old->contents.options;
-    size_t count = map->clusters.centroids.count;
-    arena memory = {0};
-    uint64_t *stays = arena_take(&memory, count, sizeof *stays, error);
-    sized_cluster *order = arena_take(&memory, count, sizeof *order, error);
-    kmeans_options wanted = {.init = options->init,
-                             .thorough = traits_of(options->method).published,
-                             .seed = random_bits(options->seed, list->end_id)};
-    if (team_agree(list->ranks, error))
-        wanted.clusters = choose_splits(&old->contents, &map->clusters, thorough, order, stays);
-    dataset pool = {0};
-    clustering parts = {0};
-    /* One k-means over all of them lets neighbours trade rows, and keeps every rank busy. */
-    if (wanted.clusters > 0 && roster_collect(list, is_being_split, stays, &pool, NULL, error))
-        kmeans(list->ranks, &pool, &wanted, &old->lanes->scratch, &parts, error);
-    dataset_free(&pool);
-    if (wanted.clusters > 0 && ok(error))
-        replace_clusters(old, stays, parts.centroids, list, map, error);
-    arena_free(&parts.memory);
-    arena_free(&memory);
-    return ok(error);
-}
-
-bool cluster_afresh(knn_index *old, roster *list, cluster_map *map, cakd_error *error)
-{
-    cakd_build_options options = old->contents.options;
-    /* Clustering is by l2 anyway, and unit rows must not be rounded a second time. */
-    options.metric = (cakd_metric){.kind = CAKD_L2};
-    dataset all = {0};
-    clustering fresh = {0};
-    if (roster_collect(list, NULL, NULL, &all, NULL, error))
-        index_cluster(list->ranks, &all, &options, &fresh, error);
-    dataset_free(&all);
-    uint64_t *stays = NULL;
-    TAKE(&fresh.memory, stays, map->clusters.centroids.count, error);
-    if (team_agree(list->ranks, error))
-        replace_clusters(old, stays, fresh.centroids, list, map, error);
-    arena_free(&fresh.memory);
-    return ok(error);
+    yardstick stick = yardstick_for(map, &old->lanes->scratch);
+    for (const listed_row *row = list->rows; row < list->rows + list->count; row++)
+        if (tag_id(row->tag) >= first_id)
+            counts[row->home] += cost_of(&stick, row) > least_cost;
+    team_reduce(list->ranks, TEAM_SUM, counts, map->clusters.centroids.count);
 }

@@ -1,6 +1,5 @@
-/** Giving added rows their clusters, and splitting clusters that have outgrown their share. After
- *  each call, every row's home is its nearest centroid, and the radii cover the rows. The calls are
- *  collective. */
+/** Giving rows their clusters as rows are added and centroids replaced. After each call, every
+ *  row's home is its nearest centroid, and the radii cover the rows. The calls are collective. */
 #ifndef CAKD_REHOMING_H
 #define CAKD_REHOMING_H
 
@@ -30,12 +29,13 @@ static inline bool has_same_rows(const directory *old, const cluster_map *map, s
 /** Starts from the old index's clusters, and sends each added row to the nearest. */
 bool route_added_rows(knn_index *old, roster *list, cluster_map *map, cakd_error *error);
 
-/** Splits those that have just grown far past their share. With `thorough`, also splits the largest
- *  until there are about as many as a build would make. */
-bool split_outgrown(knn_index *old, bool thorough, roster *list, cluster_map *map,
-                    cakd_error *error);
+/** Puts the `fresh` centroids in place of those that `stays` does not mark. */
+bool replace_clusters(knn_index *old, const uint64_t *stays, cakd_rows fresh, roster *list,
+                      cluster_map *map, cakd_error *error);
 
-/** Replaces all clusters with those that a build would make. */
-bool cluster_afresh(knn_index *old, roster *list, cluster_map *map, cakd_error *error);
+/** Counts by cluster the rows from `first_id` on whose squared distance to its centroid is over
+ *  `least_cost`. `counts` starts at 0. */
+void count_strangers(knn_index *old, const roster *list, const cluster_map *map, uint64_t first_id,
+                     double least_cost, uint64_t *counts);
 
 #endif

@@ -240,6 +240,7 @@ bool repair_published(knn_index *old, bool consume, bool tune, const roster *lis
     if (TAKE(&work.memory, work.k, map->clusters.centroids.count, error))
         for (size_t cluster = 0; cluster < map->clusters.centroids.count; cluster++)
             work.k[cluster] = old_k(&work, cluster);
+    meter_stage(ranks, CAKD_PHASE_SHUFFLE);
     if (roster_collect(list, NULL, NULL, &work.data, &work.clusters.homes, error) &&
         (!work.reuses_copies || recall_copies(old, &work, error))) {
         for (size_t slot = 0; consume && slot < old->owned.piece_count; slot++)

@@ -2,6 +2,7 @@
 
 #include "assembly.h"
 #include "grouping.h"
+#include "meter.h"
 #include "random.h"
 #include "threads.h"
 
@@ -232,6 +233,7 @@ bool replant(knn_index *old, bool consume, roster *list, const cluster_map *map,
     TAKE(&memory, work.rooms, ranks->threads, error);
     if (create_grown(&work, unchanged, error) && bring_rows_home(&work, unchanged, error) &&
         sort_by_slot(&work, &memory, error)) {
+        meter_stage(ranks, CAKD_PHASE_TREES);
         if (consume)
             uproot_vanished(old, map);
         run_tasks(ranks->threads, clusters, plant_cluster, &work, error);
