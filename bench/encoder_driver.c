@@ -74,5 +74,6 @@ void driver_encode(driver *self, const float *values, size_t count, float *codes
     if (!self->inference)
         self->inference = inference_create(&self->model, self->ops, &self->error);
     if (self->inference)
-        inference_run(self->inference, as_rows(self, values, count), codes, classes, &self->error);
+        inference_run(self->inference, 1, as_rows(self, values, count), codes, classes,
+                      &self->error);
 }

@@ -6,7 +6,7 @@
 #include "encoder_model.h"
 #include "encoder_ops.h"
 
-/** Holds scratch, so it serves one thread at a time. */
+/** Holds scratch, so it serves one caller at a time. */
 typedef struct encoder_inference encoder_inference;
 
 /** Packs the weights. It also borrows `model`, so make a new one once that has changed.
@@ -19,7 +19,7 @@ void inference_free(encoder_inference *inference);
 
 /** Takes any number of unscaled rows. Writes their `codes` (count x code_size) and the network's
  *  own choice of `classes` (count); either may be NULL. Fails if a code is not finite. */
-bool inference_run(encoder_inference *inference, cakd_rows rows, float *codes, uint32_t *classes,
-                   cakd_error *error);
+bool inference_run(encoder_inference *inference, size_t threads, cakd_rows rows, float *codes,
+                   uint32_t *classes, cakd_error *error);
 
 #endif

@@ -40,12 +40,13 @@ static inline size_t matrix_packed_floats(size_t depth, size_t columns)
     return depth * round_up(columns, OPS_MAX_LANES);
 }
 
-/** out (rows x columns, without gaps) = left (rows x depth) times right (depth x columns). */
+/** out (rows x columns) = left (rows x depth) times right (depth x columns). */
 typedef struct {
     size_t rows, depth, columns;
     matrix_view left;
     matrix_view right; /**< By rows, by columns or packed. */
     float *out;
+    size_t out_step;
     bool adds; /**< To what `out` holds. */
 } matrix_product;
 

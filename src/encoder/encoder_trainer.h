@@ -7,16 +7,17 @@
 
 typedef struct encoder_trainer encoder_trainer;
 
-/** The same on every rank, but for `peers.rank` and `most_own_rows`. */
+/** The same on every rank, but for `peers.rank`, `most_own_rows` and `threads`. */
 typedef struct {
     size_t batch_size;    /**< The most rows in a step, over all ranks. */
     size_t most_own_rows; /**< The most of them on this rank. */
     uint64_t seed;        /**< Of dropout. */
     float rate, rho, epsilon;
     encoder_peers peers;
+    size_t threads; /**< At least 1. No bit of the result depends on it. */
 } trainer_settings;
 
-/** One rank, batches of 32, and Adadelta with rate 1, rho 0.95 and epsilon 1e-7. */
+/** One thread, batches of 32, and Adadelta with rate 1, rho 0.95 and epsilon 1e-7. */
 trainer_settings trainer_defaults(void);
 
 /** This rank's share of a batch. It may be empty, but the whole batch may not. */

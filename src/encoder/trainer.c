@@ -23,7 +23,8 @@ trainer_settings trainer_defaults(void)
                               .rate = 1,
                               .rho = 0.95F,
                               .epsilon = 1e-7F,
-                              .peers = ENCODER_ALONE};
+                              .peers = ENCODER_ALONE,
+                              .threads = 1};
 }
 
 static size_t summed_parameters(const stage *current)
@@ -85,6 +86,7 @@ encoder_trainer *trainer_create(encoder_model *model, const encoder_ops *ops,
     *trainer = (encoder_trainer){
         .line = {.model = model,
                  .ops = ops,
+                 .threads = settings->threads,
                  .most_rows = min_size(settings->most_own_rows, settings->batch_size),
                  .trains = true,
                  .peers = settings->peers,
@@ -151,6 +153,15 @@ static void run_backward(const encoder_trainer *trainer)
     }
 }
 
+static void update_summed(const stage_pass *pass, size_t first, size_t end, size_t thread)
+{
+    (void)thread;
+    const stage *self = pass->self;
+    pass->line->ops->adadelta(&pass->line->optimizer,
+                              self->layer->first_parameter + self->self_updated + first,
+                              self->gradient + first, end - first);
+}
+
 static bool check_batch(const pipeline *line, const training_batch *batch, cakd_error *error)
 {
     size_t own = line->starts[line->peers.rank + 1] - line->starts[line->peers.rank];
@@ -192,12 +203,9 @@ bool trainer_step(encoder_trainer *trainer, const training_batch *batch, double 
                     "; use --input-scaling standard, or a lower --learning-rate",
                     trainer->steps);
 
-    for (size_t index = 0; index < line->stage_count; index++) {
-        const stage *current = &line->stages[index];
-        line->ops->adadelta(&line->optimizer,
-                            current->layer->first_parameter + current->self_updated,
-                            current->gradient, summed_parameters(current));
-    }
+    for (const stage *next = line->stages; next < line->stages + line->stage_count; next++)
+        pass_share((stage_pass){.self = next, .line = line}, summed_parameters(next), OPS_MAX_LANES,
+                   4, update_summed);
     return true;
 }
 

@@ -17,7 +17,7 @@ bool infer_rows(const team *ranks, const trained_encoder *encoder, cakd_rows row
     size_t code_size = encoder->model.network.code_size;
     for (size_t done = 0; done < rows.count && keep_going(ranks, error);) {
         size_t count = min_size(ROWS_BETWEEN_REPORTS * ranks->threads, rows.count - done);
-        inference_run(encoder->inference, rows_slice(rows, done, count),
+        inference_run(encoder->inference, ranks->threads, rows_slice(rows, done, count),
                       codes ? codes + done * code_size : NULL, classes ? classes + done : NULL,
                       error);
         done += count;

@@ -68,6 +68,7 @@ bool epochs_begin(const team *ranks, const dataset *data, const bool *held_out,
     settings.most_own_rows = divide_up(runner->batch_size, ranks->size);
     settings.seed = options->seed;
     settings.rate = (float)options->learning_rate;
+    settings.threads = ranks->threads;
     settings.peers = peers_of(ranks);
     TAKE(memory, runner->places, data->rows.count, error);
     TAKE(memory, runner->arrivals, places_below(ranks, ranks->rank, runner->rows), error);
@@ -123,7 +124,7 @@ static training_batch gather_batch(const epoch_runner *runner, const dataset *sh
 }
 
 bool epoch_run(epoch_runner *runner, size_t epoch, epoch_progress *done,
- const resumable_step *resumable, cakd_error *error)
+               const resumable_step *resumable, cakd_error *error)
 {
     char stage[32];
     snprintf(stage, sizeof stage, "epoch %zu", epoch);

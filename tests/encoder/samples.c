@@ -48,8 +48,14 @@ void sample_create(const char *notation, cakd_shape input, size_t rows, sample *
 
 double sample_train(sample *data, const encoder_ops *ops, size_t steps)
 {
+    return sample_train_on(1, data, ops, steps);
+}
+
+double sample_train_on(size_t threads, sample *data, const encoder_ops *ops, size_t steps)
+{
     cakd_error error = {0};
     trainer_settings settings = trainer_defaults();
+    settings.threads = threads;
     settings.batch_size = settings.most_own_rows = data->rows.count;
     encoder_trainer *trainer = trainer_create(&data->model, ops, &settings, &error);
     training_batch batch = {data->rows, data->classes, data->ids, (size_t[]){0, data->rows.count}};

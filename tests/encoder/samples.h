@@ -26,6 +26,7 @@ void sample_create(const char *notation, cakd_shape input, size_t rows, sample *
 
 /** Trains alone on all of the sample's rows as one batch, and returns the last step's loss. */
 double sample_train(sample *data, const encoder_ops *ops, size_t steps);
+double sample_train_on(size_t threads, sample *data, const encoder_ops *ops, size_t steps);
 
 void assert_near(double actual, double expected, double tolerance, const char *what, size_t index);
 

@@ -118,7 +118,7 @@ static float *encode(sample *data, const encoder_ops *ops, size_t batch)
     float *codes = arena_take(&data->model.memory, rows * size, sizeof *codes, &error);
     encoder_inference *inference = inference_create(&data->model, ops, &error);
     for (size_t row = 0; row < rows; row += batch)
-        assert_true(inference_run(inference,
+        assert_true(inference_run(inference, 1,
                                   rows_slice(data->rows, row, min_size(batch, rows - row)),
                                   codes + row * size, NULL, &error));
     inference_free(inference);

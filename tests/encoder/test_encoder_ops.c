@@ -26,7 +26,8 @@ static void check_product(const encoder_ops *ops, size_t rows, size_t depth, siz
     ops->pack(right, depth, columns, packed);
     bool adds = variant & 8;
     ops->multiply(&(matrix_product){rows, depth, columns, left,
-                                    variant & 4 ? matrix_packed(packed) : right, out, adds});
+                                    variant & 4 ? matrix_packed(packed) : right, out, columns,
+                                    adds});
     for (size_t i = 0; i < rows * columns; i++) {
         double expected = adds ? before[i] : 0;
         for (size_t k = 0; k < depth; k++)

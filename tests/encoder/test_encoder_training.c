@@ -40,7 +40,7 @@ TEST(a_network_learns_to_tell_unseen_lines_apart)
         cakd_error error = {0};
         uint32_t classes[UNSEEN];
         encoder_inference *inference = inference_create(&data.model, ops, &error);
-        assert_true(inference_run(inference, unseen, NULL, classes, &error));
+        assert_true(inference_run(inference, 1, unseen, NULL, classes, &error));
         size_t right = 0;
         for (size_t row = 0; row < UNSEEN; row++)
             right += classes[row] == data.classes[SEEN + row];
@@ -110,7 +110,7 @@ TEST(learned_scaling_standardises_each_channel)
     model_learn_scaling(&data.model, rows, &ENCODER_ALONE);
     encoder_inference *inference = inference_create(&data.model, portable(), &error);
     float codes[LENGTH(values)];
-    assert_true(inference_run(inference, rows, codes, NULL, &error));
+    assert_true(inference_run(inference, 1, rows, codes, NULL, &error));
     for (size_t i = 0; i < LENGTH(values); i++)
         assert_near(codes[i], (double[]){-1, 0, 1, 0}[i % 4], 1e-6, "scaled input", i);
     inference_free(inference);
@@ -136,8 +136,8 @@ TEST(bad_rows_and_divergence_end_in_a_message)
     encoder_inference *inference = inference_create(&data.model, portable(), &error);
     cakd_rows huge = {(double[]){1e300, 1e300}, CAKD_FLOAT64, 1, 2};
     cakd_rows narrow = {data.rows.values, CAKD_FLOAT32, 1, 1};
-    assert_failed(inference_run(inference, huge, NULL, NULL, &error), &error, "not finite");
-    assert_failed(inference_run(inference, narrow, NULL, NULL, &error), &error, "takes 2");
+    assert_failed(inference_run(inference, 1, huge, NULL, NULL, &error), &error, "not finite");
+    assert_failed(inference_run(inference, 1, narrow, NULL, NULL, &error), &error, "takes 2");
 
     const size_t one[] = {0, 1};
     const struct {

@@ -167,8 +167,8 @@ static void multiply(const matrix_product *product)
 {
     _Alignas(64) float panel[BLOCK_DEPTH * PANEL];
     bool is_packed = !product->right.column_step;
-    if (product->depth == 0 && !product->adds)
-        memset(product->out, 0, product->rows * product->columns * sizeof(float));
+    for (size_t row = 0; product->depth == 0 && !product->adds && row < product->rows; row++)
+        memset(product->out + row * product->out_step, 0, product->columns * sizeof(float));
     for (size_t k = 0; k < product->depth; k += BLOCK_DEPTH)
         for (size_t c = 0; c < product->columns; c += PANEL) {
             product_block block = {.depth = min_size(BLOCK_DEPTH, product->depth - k),
@@ -176,7 +176,7 @@ static void multiply(const matrix_product *product)
                                    .left = view_from(product->left, 0, k),
                                    .right = right_block(product, k, c),
                                    .out = product->out + c,
-                                   .out_step = product->columns,
+                                   .out_step = product->out_step,
                                    .adds = product->adds || k > 0};
             block.next = block.right;
             if (c + PANEL < product->columns)

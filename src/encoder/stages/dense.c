@@ -17,7 +17,7 @@ typedef struct {
     bool sharded;
     float *packed; /**< For inference. */
     float *sums;   /**< Before bias and ReLU, or their gradient. The whole batch's if sharded. */
-    float *gradient_block;
+    float *gradient_blocks; /**< One a thread. */
     uint8_t *winners;
 
     /* When sharded: */
@@ -62,7 +62,9 @@ static void prepare(stage *self, pipeline *line, cakd_error *error)
     TAKE(&line->memory, work->sums,
          (work->sharded ? line->most_batch_rows : line->most_rows) * units, error);
     if (!line->trains) {
-        if (TAKE(&line->memory, work->packed, matrix_packed_floats(inputs, units), error))
+        if (self->twin)
+            work->packed = ((const dense_work *)self->twin->work)->packed;
+        else if (TAKE(&line->memory, work->packed, matrix_packed_floats(inputs, units), error))
             line->ops->pack(matrix_by_rows(self->parameters, units), inputs, units, work->packed);
         return;
     }
@@ -72,7 +74,8 @@ static void prepare(stage *self, pipeline *line, cakd_error *error)
     if (work->sharded || line->peers.size == 1) {
         self->self_updated = self->layer->weights;
         work->update_rows = round_up(divide_up(UPDATE_FLOATS, units), UPDATE_ROW_MULTIPLE);
-        TAKE(&line->memory, work->gradient_block, work->update_rows * units, error);
+        TAKE(&line->memory, work->gradient_blocks, line->threads * work->update_rows * units,
+             error);
     }
 }
 
@@ -122,6 +125,19 @@ static activation activation_job(const stage *self, const pipeline *line, float 
                         .winners = work->winners};
 }
 
+/* Inference has one thread a pipeline, so packed weights are never cut. */
+static void multiply_units(const stage_pass *pass, size_t first, size_t end, size_t thread)
+{
+    (void)thread;
+    const dense_work *work = pass->self->work;
+    dense_share own = own_share(pass->self, pass->line);
+    pass->line->ops->multiply(&(matrix_product){
+        own.rows, work->own_inputs, end - first, matrix_by_rows(own.input, work->own_inputs),
+        work->packed ? matrix_packed(work->packed)
+                     : matrix_by_rows(own.weights + first, work->units),
+        work->sums + first, work->units, false});
+}
+
 static void forward(const stage *self, const pipeline *line)
 {
     const dense_work *work = self->work;
@@ -131,10 +147,8 @@ static void forward(const stage *self, const pipeline *line)
         line->peers.exchange(line->peers.user, work->by_slice, work->row_counts, work->slice,
                              work->own_counts);
     }
-    line->ops->multiply(&(matrix_product){
-        own.rows, work->own_inputs, work->units, matrix_by_rows(own.input, work->own_inputs),
-        work->packed ? matrix_packed(work->packed) : matrix_by_rows(own.weights, work->units),
-        work->sums, false});
+    pass_share((stage_pass){.self = self, .line = line}, work->units, OPS_MAX_LANES,
+               own.rows * work->own_inputs / OPS_MAX_LANES, multiply_units);
     if (work->sharded)
         peers_sum(&line->peers, work->sums, own.rows * work->units);
     activation job =
@@ -149,33 +163,39 @@ static void weight_gradient(const stage *self, const pipeline *line, size_t firs
     dense_share own = own_share(self, line);
     line->ops->multiply(&(matrix_product){
         inputs, own.rows, work->units, matrix_by_columns(own.input + first_input, work->own_inputs),
-        matrix_by_rows(work->sums, work->units), gradient, false});
+        matrix_by_rows(work->sums, work->units), gradient, work->units, false});
 }
 
-static void update_weights(const stage *self, const pipeline *line)
+static void update_weights(const stage *self, const pipeline *line, size_t first_input, size_t end,
+                           float *block)
 {
     const dense_work *work = self->work;
-    for (size_t input = 0; input < work->own_inputs; input += work->update_rows) {
-        size_t inputs = min_size(work->update_rows, work->own_inputs - input);
+    for (size_t input = first_input; input < end; input += work->update_rows) {
+        size_t inputs = min_size(work->update_rows, end - input);
         size_t first = self->layer->first_parameter + (work->first_input + input) * work->units;
-        weight_gradient(self, line, input, inputs, work->gradient_block);
-        line->ops->adadelta(&line->optimizer, first, work->gradient_block, inputs * work->units);
+        weight_gradient(self, line, input, inputs, block);
+        line->ops->adadelta(&line->optimizer, first, block, inputs * work->units);
     }
 }
 
-static void input_gradient(const stage *self, const pipeline *line, float *to)
+/* An input's gradient needs only that input's weights, which are then free to change. */
+static void backward_inputs(const stage_pass *pass, size_t first, size_t end, size_t thread)
 {
+    const stage *self = pass->self;
+    const pipeline *line = pass->line;
     const dense_work *work = self->work;
     dense_share own = own_share(self, line);
-    line->ops->multiply(&(matrix_product){own.rows, work->units, work->own_inputs,
-                                          matrix_by_rows(work->sums, work->units),
-                                          matrix_by_columns(own.weights, work->units),
-                                          work->sharded ? work->slice_gradient : to, false});
-    if (work->sharded) {
-        line->peers.exchange(line->peers.user, work->slice_gradient, work->own_counts,
-                             work->by_slice, work->row_counts);
-        regroup(work, line, to, false);
-    }
+    size_t units = work->units;
+    if (pass->to)
+        line->ops->multiply(&(matrix_product){
+            own.rows, units, end - first, matrix_by_rows(work->sums, units),
+            matrix_by_columns(own.weights + first * units, units),
+            (work->sharded ? work->slice_gradient : pass->to) + first, work->own_inputs, false});
+    if (self->self_updated)
+        update_weights(self, line, first, end,
+                       work->gradient_blocks + thread * work->update_rows * units);
+    else
+        weight_gradient(self, line, first, end - first, self->gradient + first * units);
 }
 
 static void backward(const stage *self, const pipeline *line, float *from, float *to)
@@ -189,12 +209,13 @@ static void backward(const stage *self, const pipeline *line, float *from, float
     line->ops->activate_backward(&job);
     if (work->sharded)
         peers_sum(&line->peers, work->sums, batch_rows(line) * work->units);
-    if (to)
-        input_gradient(self, line, to);
-    if (self->self_updated)
-        update_weights(self, line);
-    else
-        weight_gradient(self, line, 0, work->inputs, self->gradient);
+    pass_share((stage_pass){self, line, from, to}, work->own_inputs, OPS_MAX_LANES,
+               work->units * (4 + own_share(self, line).rows / 8), backward_inputs);
+    if (to && work->sharded) {
+        line->peers.exchange(line->peers.user, work->slice_gradient, work->own_counts,
+                             work->by_slice, work->row_counts);
+        regroup(work, line, to, false);
+    }
 }
 
 static void share(const stage *self, const pipeline *line, float *values)

@@ -35,12 +35,17 @@ struct stage {
     size_t self_updated;
     /** Zeroed room for this rank's gradient of the other trained parameters. */
     float *gradient;
+    /** For inference: if not NULL, the same stage of another pipeline, whose packed weights serve.
+     */
+    const stage *twin;
     void *work;
 };
 
 struct pipeline {
     const encoder_model *model;
     const encoder_ops *ops;
+    const pipeline *twin; /**< May be NULL; see stage. */
+    size_t threads;
     size_t most_rows;
     size_t rows; /**< In the pass under way. */
     size_t stage_count;
@@ -62,6 +67,20 @@ bool pipeline_prepare(pipeline *line, cakd_error *error);
 
 /** Scales at most `most_rows` rows and runs them through the first `stages` stages. */
 void pipeline_forward(pipeline *line, cakd_rows rows, size_t stages);
+
+/** A stage's work in one direction. `from` and `to` are as in `backward`, or as the stage likes. */
+typedef struct {
+    const stage *self;
+    const pipeline *line;
+    float *from, *to;
+} stage_pass;
+
+/** Does items `first` to `end` - 1. No result may depend on where the runs are cut. */
+typedef void run_fn(const stage_pass *pass, size_t first, size_t end, size_t thread);
+
+/** Gives each thread a run of the `count` items, cut at multiples of `step`, if the work repays
+ *  that. `item_floats` is about how many floats an item touches, or a sixteenth of its products. */
+void pass_share(stage_pass pass, size_t count, size_t step, size_t item_floats, run_fn *run);
 
 static inline size_t batch_rows(const pipeline *line)
 {

@@ -69,11 +69,14 @@ static void prepare(stage *self, pipeline *line, cakd_error *error)
     stage *small = &work->convolution;
     *small = (stage){&convolution_stage, layer, 1, layer->out, .input = self->input};
     TAKE(&line->memory, small->output, line->most_rows * image_values(layer->out), error);
-    TAKE(&line->memory, small->parameters, layer->weights + layer->units, error);
-    if (!ok(error))
-        return;
-    merge_taps(self, line->ops, small);
-    small->type->prepare(small, line, error);
+    if (self->twin) {
+        small->twin = &((const subpixel_work *)self->twin->work)->convolution;
+        small->parameters = small->twin->parameters;
+    } else if (TAKE(&line->memory, small->parameters, layer->weights + layer->units, error)) {
+        merge_taps(self, line->ops, small);
+    }
+    if (ok(error))
+        small->type->prepare(small, line, error);
 }
 
 static void forward(const stage *self, const pipeline *line)

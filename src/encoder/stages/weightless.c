@@ -4,6 +4,12 @@
 
 #include <string.h>
 
+static void share_rows(stage_pass pass, run_fn *run)
+{
+    size_t floats = image_values(pass.self->layer->in) + image_values(pass.self->out);
+    pass_share(pass, pass.line->rows, 1, floats, run);
+}
+
 static size_t winners_per_row(const stage *self)
 {
     return self->out.height * self->out.width * winner_bytes(self->out.channels);
@@ -31,24 +37,41 @@ static activation pool_job(const stage *self, size_t row, float *wide, float *po
                         .winners = winners ? winners + row * winners_per_row(self) : NULL};
 }
 
+static void pool_rows(const stage_pass *pass, size_t first, size_t end, size_t thread)
+{
+    (void)thread;
+    for (size_t row = first; row < end; row++) {
+        activation job = pool_job(pass->self, row, pass->from, pass->to);
+        pass->line->ops->activate(&job);
+    }
+}
+
 static void pool_forward(const stage *self, const pipeline *line)
 {
-    for (size_t row = 0; row < line->rows; row++) {
-        activation job = pool_job(self, row, self->input, self->output);
-        line->ops->activate(&job);
+    share_rows((stage_pass){self, line, self->input, self->output}, pool_rows);
+}
+
+static void clear_input_gradient(const stage_pass *pass, size_t first, size_t end)
+{
+    size_t values = image_values(pass->self->layer->in);
+    memset(pass->to + first * values, 0, (end - first) * values * sizeof(float));
+}
+
+static void unpool_rows(const stage_pass *pass, size_t first, size_t end, size_t thread)
+{
+    (void)thread;
+    /* Pixels beyond the last whole square get no gradient. */
+    clear_input_gradient(pass, first, end);
+    for (size_t row = first; row < end; row++) {
+        activation job = pool_job(pass->self, row, pass->to, pass->from);
+        pass->line->ops->activate_backward(&job);
     }
 }
 
 static void pool_backward(const stage *self, const pipeline *line, float *from, float *to)
 {
-    if (!to)
-        return;
-    /* Pixels beyond the last whole square get no gradient. */
-    memset(to, 0, line->rows * image_values(self->layer->in) * sizeof *to);
-    for (size_t row = 0; row < line->rows; row++) {
-        activation job = pool_job(self, row, to, from);
-        line->ops->activate_backward(&job);
-    }
+    if (to)
+        share_rows((stage_pass){self, line, from, to}, unpool_rows);
 }
 
 const stage_type max_pool_stage = {
@@ -60,45 +83,62 @@ static size_t source_of(const network_layer *layer, size_t y, size_t x)
     return (y / layer->window * layer->in.width + x / layer->window) * layer->in.channels;
 }
 
+static void copy_pixels(const stage_pass *pass, size_t first, size_t end, size_t thread)
+{
+    (void)thread;
+    cakd_shape out = pass->self->out;
+    float *to = pass->to + first * image_values(out);
+    for (size_t y = first * out.height; y < end * out.height; y++)
+        for (size_t x = 0; x < out.width; x++, to += out.channels)
+            memcpy(to, pass->from + source_of(pass->self->layer, y, x), out.channels * sizeof *to);
+}
+
 static void up_sample_forward(const stage *self, const pipeline *line)
 {
-    float *to = self->output;
-    for (size_t y = 0; y < line->rows * self->out.height; y++)
-        for (size_t x = 0; x < self->out.width; x++, to += self->out.channels)
-            memcpy(to, self->input + source_of(self->layer, y, x), self->out.channels * sizeof *to);
+    share_rows((stage_pass){self, line, self->input, self->output}, copy_pixels);
+}
+
+static void add_pixels(const stage_pass *pass, size_t first, size_t end, size_t thread)
+{
+    (void)thread;
+    cakd_shape out = pass->self->out;
+    const float *from = pass->from + first * image_values(out);
+    clear_input_gradient(pass, first, end);
+    for (size_t y = first * out.height; y < end * out.height; y++)
+        for (size_t x = 0; x < out.width; x++, from += out.channels)
+            pass->line->ops->add(pass->to + source_of(pass->self->layer, y, x), from, out.channels);
 }
 
 static void up_sample_backward(const stage *self, const pipeline *line, float *from, float *to)
 {
-    if (!to)
-        return;
-    memset(to, 0, line->rows * image_values(self->layer->in) * sizeof *to);
-    for (size_t y = 0; y < line->rows * self->out.height; y++)
-        for (size_t x = 0; x < self->out.width; x++, from += self->out.channels)
-            line->ops->add(to + source_of(self->layer, y, x), from, self->out.channels);
+    if (to)
+        share_rows((stage_pass){self, line, from, to}, add_pixels);
 }
 
 const stage_type up_sample_stage = {.forward = up_sample_forward, .backward = up_sample_backward};
 
 /* The mask follows from the step, the layer and the row's id, so the way back draws it again. */
-static void apply_mask(const stage *self, const pipeline *line, float *values)
+static void mask_rows(const stage_pass *pass, size_t first, size_t end, size_t thread)
 {
+    (void)thread;
+    const stage *self = pass->self;
+    const pipeline *line = pass->line;
     size_t count = image_values(self->out);
     uint64_t stream = random_bits(line->dropout_stream, (uint64_t)(self - line->stages));
-    for (size_t row = 0; row < line->rows; row++)
-        line->ops->drop(values + row * count, count, self->layer->drop_rate,
+    for (size_t row = first; row < end; row++)
+        line->ops->drop(pass->from + row * count, count, self->layer->drop_rate,
                         random_bits(stream, line->row_ids[row]));
 }
 
 static void dropout_forward(const stage *self, const pipeline *line)
 {
-    apply_mask(self, line, self->output);
+    share_rows((stage_pass){self, line, self->output, NULL}, mask_rows);
 }
 
 static void dropout_backward(const stage *self, const pipeline *line, float *from, float *to)
 {
     if (to)
-        apply_mask(self, line, from);
+        share_rows((stage_pass){self, line, from, NULL}, mask_rows);
 }
 
 const stage_type dropout_stage = {
