@@ -70,6 +70,9 @@ TEST(one_rank_out_of_memory_fails_them_all)
 
 TEST(a_build_that_cannot_fit_is_refused_with_the_ranks_that_it_needs)
 {
+#ifdef CAKD_SANITIZE
+    skip(); /* The shadow memory alone is past any limit on data. */
+#endif
     enum { ROWS = 1 << 22, DIM = 1024 };
     put_array("huge.h5", "/features", (test_array){H5T_NATIVE_INT32, .shape = {ROWS, DIM}});
     struct rlimit usual;
