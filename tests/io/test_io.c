@@ -68,7 +68,7 @@ static void write_rank_numbers(const char *path, output_file *output, cakd_error
 
 TEST(an_output_gets_its_name_when_finished_and_follows_the_umask)
 {
-    output_file output;
+    output_file output = {0};
     cakd_error error = {0};
     umask(027);
     write_rank_numbers("numbers.h5", &output, &error);
@@ -87,7 +87,7 @@ TEST(an_output_gets_its_name_when_finished_and_follows_the_umask)
 TEST(one_ranks_failure_leaves_the_earlier_output)
 {
     put_bytes("earlier.h5", "earlier", 7);
-    output_file output;
+    output_file output = {0};
     cakd_error error = {0};
     write_rank_numbers("earlier.h5", &output, &error);
     if (ranks.rank == ranks.size - 1)
