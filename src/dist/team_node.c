@@ -39,7 +39,7 @@ static double share_of_limit(MPI_Comm node, cgroup_resource resource)
     return share;
 }
 
-static double own_limit(int resource)
+static double own_limit(unsigned resource)
 {
     struct rlimit limit;
     return getrlimit(resource, &limit) == 0 ? (double)limit.rlim_cur : INFINITY;
