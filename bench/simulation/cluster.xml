@@ -5,8 +5,6 @@
 <platform version="4.1">
   <config>
     <prop id="smpi/host-speed" value="1Gf"/>
-    <!-- The code has no global state, so the nodes can share one copy of it. -->
-    <prop id="smpi/privatization" value="no"/>
     <prop id="smpi/coll-selector" value="mpich"/>
     <!-- SMPI's own factors describe TCP over Ethernet. -->
     <prop id="network/latency-factor" value="1"/>
