@@ -116,8 +116,14 @@ static bool deal_groups(row_group *groups, size_t count, size_t folds, cakd_erro
     return true;
 }
 
-static uint64_t assign_grouped(const team *ranks, const dataset *data, size_t folds,
-                               uint64_t stream, uint32_t *fold_of, cakd_error *error)
+static const row_group *find_group(const row_group *groups, size_t count, uint64_t key)
+{
+    return count ? bsearch(&(row_group){.key = key}, groups, count, sizeof *groups, by_key) : NULL;
+}
+
+/* Sends what this rank knows of each group to the one rank that keeps that group. */
+static bool send_to_keepers(const team *ranks, const dataset *data, uint64_t stream, mail *parts,
+                            cakd_error *error)
 {
     size_t rows = data->rows.count;
     row_group *own = allocate(rows, sizeof *own, error);
@@ -127,22 +133,77 @@ static uint64_t assign_grouped(const team *ranks, const dataset *data, size_t fo
                                .rows = 1,
                                .draw = random_bits(stream, data->ids[row]),
                                .first_class = data->classes[row]};
-    buffer all = {0};
-    size_t count = 0;
-    size_t own_count = own ? join_groups(own, rows) : 0;
-    if (team_gather(ranks, own, own_count, sizeof *own, &all, &count, error)) {
-        count = join_groups(all.data, count);
-        deal_groups(all.data, count, folds, error);
-        for (size_t row = 0; ok(error) && row < rows; row++) {
-            row_group wanted = {.key = data->groups[row]};
-            const row_group *group = bsearch(&wanted, all.data, count, sizeof wanted, by_key);
-            fold_of[row] = group->fold;
-        }
-    }
+    size_t count = own ? join_groups(own, rows) : 0;
+    uint32_t *keepers = allocate(count, sizeof *keepers, error);
+    for (size_t i = 0; keepers && i < count; i++)
+        keepers[i] = (uint32_t)(random_bits(0, own[i].key) % ranks->size);
+    team_deliver(ranks, own, keepers, count, sizeof *own, parts, error);
     free(own);
-    buffer_free(&all);
-    team_share_error(ranks, error);
-    return count;
+    free(keepers);
+    return ok(error);
+}
+
+/* Gives a fold to each group that this rank keeps. Every rank sees the groups of at least `least`
+ * rows, and deals them. The others each draw a fold. */
+static bool place_groups(const team *ranks, row_group *kept, size_t count, uint64_t least,
+                         size_t folds, cakd_error *error)
+{
+    buffer large = {0};
+    buffer dealt = {0};
+    size_t own_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (kept[i].rows >= least && buffer_reserve(&large, own_count + 1, sizeof *kept, error))
+            ((row_group *)large.data)[own_count++] = kept[i];
+    size_t dealt_count = 0;
+    if (team_gather(ranks, large.data, own_count, sizeof *kept, &dealt, &dealt_count, error))
+        deal_groups(dealt.data, dealt_count, folds, error);
+    for (size_t i = 0; ok(error) && i < count; i++) {
+        const row_group *group = find_group(dealt.data, dealt_count, kept[i].key);
+        kept[i].fold = group ? group->fold : (uint32_t)(kept[i].draw % folds);
+    }
+    buffer_free(&large);
+    buffer_free(&dealt);
+    return ok(error);
+}
+
+/* Fills in the fold of each part of a group that came here. Returns the groups on all ranks. */
+static uint64_t keep_groups(const team *ranks, const mail *parts, uint64_t all_rows, size_t folds,
+                            cakd_error *error)
+{
+    /* Among more groups than this, chance evens out the small ones. */
+    size_t most_dealt = max_size(65536, 64 * folds);
+    row_group *given = parts->items.data;
+    size_t given_count = parts->starts[ranks->size];
+    row_group *kept = allocate(given_count, sizeof *kept, error);
+    size_t count =
+        kept ? join_groups(memcpy(kept, given, given_count * sizeof *kept), given_count) : 0;
+    uint64_t total = team_sum(ranks, count);
+    uint64_t least = total > most_dealt ? all_rows / most_dealt + 1 : 0;
+    if (place_groups(ranks, kept, count, least, folds, error))
+        for (size_t i = 0; i < given_count; i++)
+            given[i].fold = find_group(kept, count, given[i].key)->fold;
+    free(kept);
+    return total;
+}
+
+static uint64_t assign_grouped(const team *ranks, const dataset *data, size_t folds,
+                               uint64_t stream, uint32_t *fold_of, cakd_error *error)
+{
+    mail parts = {0};
+    mail returned = {0};
+    uint64_t total = 0;
+    if (send_to_keepers(ranks, data, stream, &parts, error))
+        total = keep_groups(ranks, &parts, team_sum(ranks, data->rows.count), folds, error);
+    if (team_exchange(ranks, &parts, sizeof(row_group), &returned, error)) {
+        row_group *own = returned.items.data;
+        size_t count = returned.starts[ranks->size];
+        qsort(own, count, sizeof *own, by_key);
+        for (size_t row = 0; row < data->rows.count; row++)
+            fold_of[row] = find_group(own, count, data->groups[row])->fold;
+    }
+    mail_free(&parts);
+    mail_free(&returned);
+    return total;
 }
 
 /* Returns how many rows or groups there were to deal. The first folds get them if they are few. */

@@ -130,6 +130,49 @@ TEST(folds_follow_the_seed_and_not_the_ranks)
     }
 }
 
+enum { MANY_ROWS = 150000, LARGE_GROUPS = 5, IN_LARGE_GROUPS = 10000 };
+
+/* A few large groups, then pairs whose rows lie far apart. */
+static uint64_t one_of_many_groups(size_t row)
+{
+    size_t pairs = (MANY_ROWS - IN_LARGE_GROUPS) / 2;
+    return row < IN_LARGE_GROUPS ? row % LARGE_GROUPS : IN_LARGE_GROUPS + row % pairs;
+}
+
+static void assign_many(const team *ranks, rank_share own, uint32_t *fold_of)
+{
+    static uint64_t ids[MANY_ROWS];
+    static uint64_t groups[MANY_ROWS];
+    static uint32_t classes[MANY_ROWS];
+    for (size_t i = 0; i < own.count; i++)
+        groups[i] = one_of_many_groups(ids[i] = own.first + i);
+    dataset data = {.rows.count = own.count,
+                    .ids = ids,
+                    .classes = classes,
+                    .groups = groups,
+                    .class_count = 1};
+    assert_true(folds_assign(ranks, &data, FOLDS, 0, fold_of, &(cakd_error){0}));
+}
+
+TEST(more_groups_than_a_rank_may_hold_stay_whole_in_even_folds)
+{
+    static uint32_t expected[MANY_ROWS];
+    static uint32_t found[MANY_ROWS];
+    rank_share own = own_share(MANY_ROWS);
+    assign_many(&alone, (rank_share){0, MANY_ROWS}, expected);
+    assign_many(&everyone, own, found);
+    assert_memory_equal(found, expected + own.first, own.count * sizeof *found);
+    size_t sizes[FOLDS] = {0};
+    for (size_t row = 0; row < MANY_ROWS; row++) {
+        found[one_of_many_groups(row)] = expected[row];
+        sizes[expected[row]]++;
+    }
+    for (size_t row = 0; row < MANY_ROWS; row++)
+        assert_int_equal(found[one_of_many_groups(row)], expected[row]);
+    for (size_t fold = 0; fold < FOLDS; fold++)
+        assert_in_range(sizes[fold], MANY_ROWS / FOLDS - 900, MANY_ROWS / FOLDS + 900);
+}
+
 TEST(more_folds_than_rows_or_groups_are_refused)
 {
     uint32_t fold_of[ROWS];
@@ -156,6 +199,7 @@ int test_main(void)
         cmocka_unit_test(stratified_folds_share_every_class_evenly),
         cmocka_unit_test(grouped_folds_keep_groups_whole_and_folds_even),
         cmocka_unit_test(folds_follow_the_seed_and_not_the_ranks),
+        cmocka_unit_test(more_groups_than_a_rank_may_hold_stay_whole_in_even_folds),
         cmocka_unit_test(more_folds_than_rows_or_groups_are_refused),
         cmocka_unit_test(a_large_set_runs_fewer_folds_at_once),
     };
