@@ -36,6 +36,7 @@ void model_fix_scaling(encoder_model *model, cakd_type type);
 
 /** Collective. Gives each channel (each feature of a vector) mean 0 and variance 1 over all ranks'
  *  `rows`, which the model must accept. A constant channel is only centred. */
-void model_learn_scaling(encoder_model *model, cakd_rows rows, const encoder_peers *peers);
+void model_learn_scaling(encoder_model *model, cakd_rows rows, const encoder_peers *peers,
+                         size_t threads);
 
 #endif

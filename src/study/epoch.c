@@ -44,7 +44,7 @@ static void start_model(const epoch_runner *runner, cakd_input_scaling scaling,
     if (scaling == CAKD_INPUT_PAPER)
         model_fix_scaling(model, runner->data->rows.type);
     else
-        model_learn_scaling(model, runner->data->rows, &peers);
+        model_learn_scaling(model, runner->data->rows, &peers, runner->ranks->threads);
 }
 
 bool epochs_begin(const team *ranks, const dataset *data, const bool *held_out,

@@ -5,11 +5,13 @@
 #include "folds.h"
 #include "meter.h"
 #include "numbers.h"
+#include "rows.h"
 #include "scores.h"
+#include "threads.h"
 
 #include <string.h>
 
-enum { DEFAULT_EPOCHS = 300, DEFAULT_PATIENCE = 10 };
+enum { DEFAULT_EPOCHS = 300, DEFAULT_PATIENCE = 10, FINGERPRINTS_A_TASK = 1024 };
 
 static cakd_train_options with_defaults(cakd_train_options options)
 {
@@ -107,13 +109,14 @@ static void announce(const training_run *run, double pace)
         run->plan->epoch_done(run->plan->user, training, least, most);
 }
 
-/* What a finished encoder consists of. The scaling's last bits depend on the ranks that found it. */
-#define ENCODER_STATE(run, model) \
-    STATE_OF((run)->encoder->training.epochs), STATE_OF((run)->encoder->training.best_epoch), \
-    STATE_ARRAY((run)->history, (run)->encoder->training.options.epochs), \
-    STATE_ARRAY((model)->offsets, image_values((model)->network.input)), \
-    STATE_ARRAY((model)->scales, image_values((model)->network.input)), \
-    STATE_ARRAY((run)->best_parameters, (model)->network.parameter_count)
+/* What a finished encoder consists of. The scaling's last bits depend on the ranks that found it.
+ */
+#define ENCODER_STATE(run, model)                                                                  \
+    STATE_OF((run)->encoder->training.epochs), STATE_OF((run)->encoder->training.best_epoch),      \
+        STATE_ARRAY((run)->history, (run)->encoder->training.options.epochs),                      \
+        STATE_ARRAY((model)->offsets, image_values((model)->network.input)),                       \
+        STATE_ARRAY((model)->scales, image_values((model)->network.input)),                        \
+        STATE_ARRAY((run)->best_parameters, (model)->network.parameter_count)
 
 static void gather_state(void *trainer, cakd_error *error)
 {
@@ -189,6 +192,20 @@ bool train_encoder(const team *ranks, const dataset *data, const training_plan *
     return team_agree(ranks, error);
 }
 
+typedef struct {
+    cakd_rows rows;
+    uint64_t *fingerprints;
+} fingerprinting;
+
+static void fingerprint_some(void *context, size_t item, size_t thread, cakd_error *error)
+{
+    (void)thread, (void)error;
+    const fingerprinting *work = context;
+    size_t first = item * FINGERPRINTS_A_TASK;
+    size_t count = min_size(FINGERPRINTS_A_TASK, work->rows.count - first);
+    fingerprint_rows(rows_slice(work->rows, first, count), work->fingerprints + first);
+}
+
 bool record_fingerprints(const team *ranks, cakd_rows rows, uint64_t first_id,
                          trained_encoder *encoder, cakd_error *error)
 {
@@ -200,7 +217,8 @@ bool record_fingerprints(const team *ranks, cakd_rows rows, uint64_t first_id,
     if (!team_agree(ranks, error))
         return false;
     /* A sum in which the other ranks' rows are zero gathers them. */
-    fingerprint_rows(rows, all + before);
+    run_tasks(ranks->threads, divide_up(rows.count, FINGERPRINTS_A_TASK), fingerprint_some,
+              &(fingerprinting){rows, all + before}, error);
     team_reduce(ranks, TEAM_SUM, all, total);
     encoder->fingerprints = (fingerprint_list){all, total, first_id};
     return true;

@@ -32,6 +32,8 @@ static const struct {
     {"Conv(18,1) Conv(5,5) MaxPool(2) FC(L)", {9, 8, 2}, 3},
     {"Conv(16,1) Conv(17,5,same) Conv(3,7,same) FC(L)", {3, 5, 2}, 2},
     {"Conv(16,1) Conv(4,7) FC(L)", {9, 10, 1}, 2},
+    /* Enough rows for the gradient to come in four parts. */
+    {"Conv(3,3) FC(L)", {7, 7, 1}, 18},
     /* At inference these convolutions take in the up-sampling. */
     {"Conv(16,1) UpSamp(2) Drop(0.4) Conv(5,5,same) FC(L)", {3, 2, 4}, 2},
     {"UpSamp(2) Conv(3,7,same) MaxPool(2) UpSamp(2) Conv(2,4,same) FC(L)", {2, 3, 2}, 2},

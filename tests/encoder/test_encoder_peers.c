@@ -81,7 +81,7 @@ static void *train_share(void *user)
     settings.peers = self->peers;
     training_batch batch = {rows_slice(data->rows, first, settings.most_own_rows),
                             data->classes + first, data->ids + first, self->starts};
-    model_learn_scaling(&data->model, batch.rows, &self->peers);
+    model_learn_scaling(&data->model, batch.rows, &self->peers, 1);
     encoder_trainer *trainer =
         trainer_create(&data->model, encoder_ops_for(ISA_PORTABLE), &settings, &self->error);
     for (size_t step = 1; step <= STEPS; step++) {
@@ -113,7 +113,7 @@ static void check_against_one_rank(size_t size, const size_t *starts)
 {
     sample alone;
     sample_create(NOTATION, INPUT, BATCH, &alone);
-    model_learn_scaling(&alone.model, alone.rows, &ENCODER_ALONE);
+    model_learn_scaling(&alone.model, alone.rows, &ENCODER_ALONE, 1);
     double loss = sample_train(&alone, encoder_ops_for(ISA_PORTABLE), STEPS);
     train_together(size, starts);
 

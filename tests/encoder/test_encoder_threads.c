@@ -10,7 +10,7 @@ static const struct {
     const char *notation;
     cakd_shape input;
 } networks[] = {
-    {"FC(301) BatchNorm FC(250) Drop(0.2) FC(N) FC(L)", {1, 1, 123}},
+    {"FC(301) BatchNorm FC(250) Drop(0.2) FC(N) FC(L)", {1, 1, 323}},
     {"Conv(19,3) Conv(37,3) MaxPool(2) Drop(0.25) FC(N) FC(L)", {13, 12, 2}},
     {"Conv(17,3,same) UpSamp(2) Drop(0.4) Conv(21,5,same) MaxPool(3) Conv(40,2) FC(N) FC(L)",
      {5, 4, 3}},
@@ -21,6 +21,7 @@ static void train_and_encode(size_t network, const encoder_ops *ops, size_t thre
 {
     cakd_error error = {0};
     sample_create(networks[network].notation, networks[network].input, ROWS, data);
+    model_learn_scaling(&data->model, data->rows, &ENCODER_ALONE, threads);
     sample_train_on(threads, data, ops, STEPS);
     encoder_inference *inference = inference_create(&data->model, ops, &error);
     assert_true(inference_run(inference, threads, data->rows, codes, NULL, &error));

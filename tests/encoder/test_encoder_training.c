@@ -107,7 +107,7 @@ TEST(learned_scaling_standardises_each_channel)
     cakd_error error = {0};
     sample data;
     sample_create("FC(L)", (cakd_shape){1, 2, 2}, 1, &data);
-    model_learn_scaling(&data.model, rows, &ENCODER_ALONE);
+    model_learn_scaling(&data.model, rows, &ENCODER_ALONE, 1);
     encoder_inference *inference = inference_create(&data.model, portable(), &error);
     float codes[LENGTH(values)];
     assert_true(inference_run(inference, 1, rows, codes, NULL, &error));
