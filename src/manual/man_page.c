@@ -25,7 +25,6 @@ static const char CLOSING[] =
     ".TP\n.B 0\nSuccess.\n"
     ".TP\n.B 1\nBad data, or a run that failed.\n"
     ".TP\n.B 2\nA wrong call.\n"
-    ".TP\n.B 75\nStopped by SIGUSR1, with a checkpoint. The same command resumes.\n"
     ".TP\n.B 75\nStopped on SIGUSR1, with a checkpoint. The same command resumes.\n"
     ".SH SEE ALSO\n"
     "The full manual is in share/doc/cakd/docs, under the prefix where cakd is installed.\n";
