@@ -99,6 +99,12 @@ cakd_status cakd_data_estimate(const cakd_data *data, const cakd_build_options *
 cakd_status cakd_data_evaluate(const cakd_data *data, const cakd_eval_options *options,
                                cakd_score *scores, cakd_report *report, cakd_error *error);
 
+/** Collective. The same, and unless `classes` is NULL, fills it with one report a method, over the
+ *  test rows of all folds. */
+cakd_status cakd_data_evaluate_classes(const cakd_data *data, const cakd_eval_options *options,
+                                       cakd_score *scores, cakd_class_report **classes,
+                                       cakd_report *report, cakd_error *error);
+
 /** Each figure's mean and sample standard deviation over `count` scores, at least one. */
 void cakd_scores_summarise(const cakd_score *scores, size_t count, cakd_score *mean,
                            cakd_score *spread);
@@ -172,10 +178,28 @@ bool cakd_index_summarise_encoder(const cakd_index *index, cakd_encoder_summary 
 /** The distinct training labels, in order of first appearance. They belong to the index. */
 cakd_labels cakd_index_labels(const cakd_index *index);
 
+/** Fills `labels` with the same ones, sorted: integers by value, and text by its bytes. */
+cakd_status cakd_index_sorted_labels(const cakd_index *index, void *labels, cakd_error *error);
+
+/** The names of the columns that queries must have, in order; none if the data had none. They
+ *  belong to the index. */
+cakd_labels cakd_index_feature_names(const cakd_index *index);
+
+/** The kind and width of the rows' own keys, without values; zeroed if the data had none. */
+cakd_labels cakd_index_key_shape(const cakd_index *index);
+
+/** Collective. Fills `keys` with the key of each of this rank's `count` ids, such as those of
+ *  neighbours. For id -1, that is -1, or empty text. */
+cakd_status cakd_index_find_keys(const cakd_index *index, const int64_t *ids, size_t count,
+                                 void *keys, cakd_error *error);
+
 /** The most rows that vote on one query. */
 size_t cakd_index_voters(const cakd_index *index);
 
 /* ---- Queries ---- */
+
+/* Query files that name their columns are matched to the index's by name. An `output` whose name
+ * ends in .csv is written as CSV. docs/results.md describes both formats. */
 
 /** Collective. Fills `predicted` with one label a query, of the kind and width that
  *  cakd_index_labels gives. `voters`, NULL on all ranks or on none, gets the rows that voted, as
@@ -183,6 +207,11 @@ size_t cakd_index_voters(const cakd_index *index);
 cakd_status cakd_index_classify(cakd_index *index, cakd_rows queries, void *predicted,
                                 const cakd_neighbors *voters, cakd_report *report,
                                 cakd_error *error);
+
+/** Collective. Fills `probabilities`, which is queries x classes, with each class's share of the
+ *  vote, in the order of cakd_index_sorted_labels. `predicted` is as above, or NULL. */
+cakd_status cakd_index_probabilities(cakd_index *index, cakd_rows queries, double *probabilities,
+                                     void *predicted, cakd_report *report, cakd_error *error);
 
 /** Collective. Fills `found`, which is queries x options->k. */
 cakd_status cakd_index_search(cakd_index *index, cakd_rows queries,
@@ -195,12 +224,25 @@ cakd_status cakd_index_classify_files(cakd_index *index, const cakd_files *queri
                                       const char *output, bool with_voters, cakd_report *report,
                                       cakd_error *error);
 
+/** Collective. The same with more to choose from; `options` may be NULL. Unless `classes` is NULL,
+ *  the queries need labels, and it gets a report. */
+cakd_status cakd_index_classify_files_with(cakd_index *index, const cakd_files *queries,
+                                           const char *output, const cakd_classify_options *options,
+                                           cakd_class_report **classes, cakd_report *report,
+                                           cakd_error *error);
+
 /** Collective. Streams the queries in slabs, and writes /neighbors and /distances to `output`
  *  unless that is NULL. Reports recall for ann-benchmarks files. If `queries` is NULL, the index's
  *  own rows are the queries, in order of id, and each leaves itself out. */
 cakd_status cakd_index_search_files(cakd_index *index, const cakd_files *queries,
                                     const cakd_search_options *options, const char *output,
                                     cakd_report *report, cakd_error *error);
+
+/** Collective. Reports on each rank's `predicted` labels, given as many true ones. */
+cakd_status cakd_labels_compare(cakd_context *context, cakd_labels truth, cakd_labels predicted,
+                                cakd_class_report **classes, cakd_error *error);
+
+void cakd_class_report_free(cakd_class_report *report);
 
 /* ---- Files, names and versions ---- */
 

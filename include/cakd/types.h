@@ -20,7 +20,8 @@
 #define CAKD_MAX_BATCH ((size_t)1 << 24)
 #define CAKD_MAX_THREADS ((size_t)1024)
 #define CAKD_MAX_EVAL_METHODS ((size_t)64)
-#define CAKD_MAX_MAGNITUDE 1e19 /**< Past this a square overflows float32. */
+#define CAKD_MAX_CONFUSION_CLASSES ((size_t)1024) /**< With more, a report has no matrix. */
+#define CAKD_MAX_MAGNITUDE 1e19                   /**< Past this a square overflows float32. */
 
 /** Each type holds every value of the ones before it. */
 typedef enum { CAKD_UINT8, CAKD_FLOAT32, CAKD_FLOAT64 } cakd_type;
@@ -399,6 +400,30 @@ typedef enum {
 typedef struct {
     double figures[CAKD_FIGURE_COUNT];
 } cakd_score;
+
+/** What a file of predictions is to hold besides them. */
+typedef struct {
+    bool voters;
+    bool probabilities;
+} cakd_classify_options;
+
+/** A figure with nothing to divide by is 0. */
+typedef struct {
+    double precision;
+    double recall;
+    double f1;
+    uint64_t support;   /**< Rows that have this label. */
+    uint64_t predicted; /**< Rows that were given it. */
+} cakd_class_score;
+
+/** How each class fared. It is the same on every rank, and owns its arrays. */
+typedef struct {
+    cakd_labels labels; /**< Each one that is true or predicted of some row, sorted. */
+    const cakd_class_score *scores;
+    /** Rows counted by true label x predicted label. NULL if the training and true labels together
+     *  take more than CAKD_MAX_CONFUSION_CLASSES values. */
+    const uint64_t *confusion;
+} cakd_class_report;
 
 typedef struct {
     uint64_t rows;

@@ -1,6 +1,6 @@
 add_library(cakd SHARED
   about.c add.c added_rows.c
-  classify.c context.c data.c data_load.c encode.c encoder_handle.c encoder_use.c
+  class_report.c classify.c context.c data.c data_load.c encode.c encoder_handle.c encoder_use.c
   estimate.c eval_methods.c evaluate.c generate.c handles.c index_handle.c option_checks.c
   option_fingerprints.c resumable_call.c
   query_stream.c row_checks.c import.c search.c study.c)

@@ -1,9 +1,7 @@
 #include "choices.h"
+#include "class_report.h"
 #include "query_stream.h"
 #include "row_checks.h"
-#include "scores.h"
-
-#include <stdlib.h>
 
 static bool check_labelled(const cakd_index *index, cakd_error *error)
 {
@@ -12,99 +10,183 @@ static bool check_labelled(const cakd_index *index, cakd_error *error)
                 index->path ? index->path : "the index");
 }
 
-cakd_status cakd_index_classify(cakd_index *index, cakd_rows queries, void *predicted,
-                                const cakd_neighbors *voters, cakd_report *report,
-                                cakd_error *error)
+/* The caller's arrays. */
+typedef struct {
+    void *predicted; /* May be NULL. */
+    const cakd_neighbors *voters;
+    bool wants_probabilities;
+    double *probabilities;
+} wanted_answers;
+
+static cakd_status classify_rows(cakd_index *index, cakd_rows queries, wanted_answers wanted,
+                                 cakd_report *report, cakd_error *error)
 {
     const team *ranks = &index->context->ranks;
+    cakd_labels known = cakd_index_labels(index);
     api_call call = call_begin();
     neighbor_table table = {0};
-    if (voters)
-        table = (neighbor_table){cakd_index_voters(index), voters->ids, voters->distances};
-    check_labelled(index, &call.error);
-    uint32_t *classes = allocate(queries.count, sizeof *classes, &call.error);
+    if (wanted.voters)
+        table = (neighbor_table){cakd_index_voters(index), wanted.voters->ids,
+                                 wanted.voters->distances};
+    arena memory = {0};
+    class_order order = {0};
+    if (check_labelled(index, &call.error) && wanted.wants_probabilities)
+        class_order_take(&memory, known, &order, &call.error);
+    share_table shares = {order.places, wanted.probabilities};
+    uint32_t *classes = arena_take(&memory, queries.count, sizeof *classes, &call.error);
     uint64_t work = 0;
     query_room room = {0};
     if (accept_queries(index, &queries, &room, &call.error) &&
-        index_classify(index->shards, queries, classes, voters ? &table : NULL, &work,
-                       &call.error)) {
-        labels_of_classes(cakd_index_labels(index), classes, queries.count, predicted);
+        index_classify_with_shares(index->shards, queries, classes, wanted.voters ? &table : NULL,
+                                   wanted.wants_probabilities ? &shares : NULL, &work,
+                                   &call.error)) {
+        if (wanted.predicted)
+            labels_of_classes(known, classes, queries.count, wanted.predicted);
         report_work(ranks, team_sum(ranks, queries.count), work, report);
     }
-    free(classes);
+    arena_free(&memory);
     query_room_free(&room);
     call_lap(&call, &call.seconds.compute);
     return call_end(ranks, &call, report, error);
 }
 
+cakd_status cakd_index_classify(cakd_index *index, cakd_rows queries, void *predicted,
+                                const cakd_neighbors *voters, cakd_report *report,
+                                cakd_error *error)
+{
+    wanted_answers wanted = {.predicted = predicted, .voters = voters};
+    return classify_rows(index, queries, wanted, report, error);
+}
+
+cakd_status cakd_index_probabilities(cakd_index *index, cakd_rows queries, double *probabilities,
+                                     void *predicted, cakd_report *report, cakd_error *error)
+{
+    return classify_rows(index, queries, (wanted_answers){predicted, NULL, true, probabilities},
+                         report, error);
+}
+
+cakd_status cakd_index_sorted_labels(const cakd_index *index, void *labels, cakd_error *error)
+{
+    cakd_error outcome = {0};
+    arena memory = {0};
+    class_order order;
+    if (class_order_take(&memory, cakd_index_labels(index), &order, &outcome))
+        labels_copy(order.labels, order.labels.width, labels);
+    arena_free(&memory);
+    return hand_over(&outcome, error);
+}
+
 typedef struct {
     query_stream stream;
     bool scored;
+    /* A report by class tells apart the labels that the index lacks, so it adds them here. */
+    label_dictionary extended;
+    const label_dictionary *scored_labels;
+    class_order order;
     uint32_t *truth;
     uint32_t *classes;
-    void *labels;
     class_tally tally;
     uint64_t work;
 } classify_job;
 
-static bool prepare_job(classify_job *job, const char *output, bool with_voters)
+static bool check_true_labels(const query_stream *stream, bool by_class, cakd_error *error)
+{
+    cakd_label_kind known = cakd_index_labels(stream->index).kind;
+    cakd_label_kind given = stream->files.whole.labels;
+    if (given == CAKD_LABELS_NONE && by_class)
+        return FAIL(error,
+                    "%s: --per-class needs the queries' labels; --labels names their dataset",
+                    rows_name(&stream->files));
+    if (given == CAKD_LABELS_NONE || stream->total == 0 ||
+        (given == CAKD_LABELS_TEXT) == (known == CAKD_LABELS_TEXT))
+        return true;
+    return FAIL(error, "%s: its labels are %s, but the index has %s; --no-labels ignores them",
+                rows_name(&stream->files), choice_names(CAKD_CHOICE_LABEL_KIND)[given],
+                choice_names(CAKD_CHOICE_LABEL_KIND)[known]);
+}
+
+static bool learn_true_labels(classify_job *job)
+{
+    const query_stream *stream = &job->stream;
+    const team *ranks = &stream->index->context->ranks;
+    cakd_error *error = &stream->call->error;
+    label_dictionary seen = {0};
+    row_run own = stream_share(stream);
+    source_learn_classes(&stream->files, own.first, own.count, &seen, NULL, error);
+    dictionary_add(&job->extended, cakd_index_labels(stream->index), NULL, error);
+    dictionary_extend(ranks, &job->extended, seen.labels.view, rows_name(&stream->files), error);
+    dictionary_free(&seen);
+    job->scored_labels = &job->extended;
+    return ok(error);
+}
+
+static bool prepare_job(classify_job *job, const char *output, cakd_classify_options options,
+                        bool by_class)
 {
     query_stream *stream = &job->stream;
+    const team *ranks = &stream->index->context->ranks;
     cakd_error *error = &stream->call->error;
-    const label_dictionary *dictionary = &stream->index->dictionary;
-    cakd_labels known = dictionary->labels.view;
-    cakd_label_kind given = stream->files.whole.labels;
-    job->scored = given != CAKD_LABELS_NONE && stream->total > 0;
-    if (job->scored && (given == CAKD_LABELS_TEXT) != (known.kind == CAKD_LABELS_TEXT))
-        return FAIL(error, "%s: its labels are %s, but the index has %s; --no-labels ignores them",
-                    rows_name(&stream->files), choice_names(CAKD_CHOICE_LABEL_KIND)[given],
-                    choice_names(CAKD_CHOICE_LABEL_KIND)[known.kind]);
-    if (!stream_start(stream, with_voters ? cakd_index_voters(stream->index) : 0, dictionary,
-                      output))
+    const label_dictionary *dictionary = job->scored_labels = &stream->index->dictionary;
+    job->scored = stream->files.whole.labels != CAKD_LABELS_NONE && stream->total > 0;
+    if (!check_true_labels(stream, by_class, error) || (by_class && !learn_true_labels(job)))
+        return false;
+    if (options.probabilities)
+        class_order_take(&stream->memory, dictionary->labels.view, &job->order, error);
+    result_shape shape = {.k = options.voters ? cakd_index_voters(stream->index) : 0,
+                          .predicted = dictionary->labels.view,
+                          .class_names = dictionary->names.view,
+                          .classes = job->order.labels};
+    if (!team_agree(ranks, error) || !stream_start(stream, shape, output))
         return false;
     TAKE(&stream->memory, job->truth, stream->capacity, error);
     TAKE(&stream->memory, job->classes, stream->capacity, error);
-    job->labels = arena_take(&stream->memory, output ? stream->capacity : 0, known.width, error);
-    class_tally_take(&stream->memory, known.count, &job->tally, error);
-    return team_agree(&stream->index->context->ranks, error);
+    (by_class ? class_tally_take_whole : class_tally_take)(
+        &stream->memory, job->scored_labels->labels.view.count, &job->tally, error);
+    return team_agree(ranks, error);
 }
 
 static void classify_slab(classify_job *job)
 {
     query_stream *stream = &job->stream;
-    cakd_index *index = stream->index;
+    const result_slab *answers = &stream->answers;
     cakd_error *error = &stream->call->error;
-    size_t count = stream->rows.count;
     if (job->scored)
-        source_find_classes(&stream->files, stream->first_row, count, &index->dictionary,
+        source_find_classes(&stream->files, answers->first_row, answers->count, job->scored_labels,
                             job->truth, error);
+    share_table shares = {job->order.places, answers->probabilities};
     if (!stream_check(stream) ||
-        !index_classify(index->shards, stream->queries, job->classes,
-                        stream->found.k ? &stream->found : NULL, &job->work, error))
+        !index_classify_with_shares(stream->index->shards, stream->queries, job->classes,
+                                    answers->found.k ? &answers->found : NULL,
+                                    shares.shares ? &shares : NULL, &job->work, error))
         return;
-    stream_write_neighbors(stream);
+    call_lap(stream->call, &stream->call->seconds.compute);
     if (job->scored)
-        class_tally_add(&job->tally, job->truth, job->classes, count);
-    if (stream->output) {
-        labels_of_classes(cakd_index_labels(index), job->classes, count, job->labels);
-        result_write_labels(stream->output, stream->first_row - stream->first, count, job->labels,
-                            error);
-    }
+        class_tally_add(&job->tally, job->truth, job->classes, answers->count);
+    if (answers->predicted)
+        labels_of_classes(cakd_index_labels(stream->index), job->classes, answers->count,
+                          answers->predicted);
+    stream_write(stream);
 }
 
-cakd_status cakd_index_classify_files(cakd_index *index, const cakd_files *queries,
-                                      const char *output, bool with_voters, cakd_report *report,
-                                      cakd_error *error)
+cakd_status cakd_index_classify_files_with(cakd_index *index, const cakd_files *queries,
+                                           const char *output, const cakd_classify_options *options,
+                                           cakd_class_report **classes, cakd_report *report,
+                                           cakd_error *error)
 {
     const team *ranks = &index->context->ranks;
+    cakd_classify_options wanted = options ? *options : (cakd_classify_options){0};
     api_call call = call_begin();
     classify_job job = {0};
+    if (classes)
+        *classes = NULL;
     if (!queries)
         REFUSE_CALL(&call.error, "classifying needs queries");
-    if (with_voters && !output)
-        REFUSE_CALL(&call.error, "--neighbors needs an output file; add -o");
+    if ((wanted.voters || wanted.probabilities) && !output)
+        REFUSE_CALL(&call.error, "%s needs an output file; add -o",
+                    wanted.voters ? "--neighbors" : "--probabilities");
     check_labelled(index, &call.error);
-    if (stream_open(index, queries, &call, &job.stream) && prepare_job(&job, output, with_voters))
+    if (stream_open(index, queries, &call, &job.stream) &&
+        prepare_job(&job, output, wanted, classes != NULL))
         while (stream_next(&job.stream))
             classify_slab(&job);
 
@@ -112,6 +194,8 @@ cakd_status cakd_index_classify_files(cakd_index *index, const cakd_files *queri
     double accuracy = 0;
     if (ok(&call.error) && job.scored)
         class_tally_score(ranks, &job.tally, &f1, &accuracy);
+    if (ok(&call.error) && classes)
+        *classes = class_report_new(&job.tally, job.extended.labels.view, &call.error);
     if (stream_close(&job.stream)) {
         report_work(ranks, job.stream.total, job.work, report);
         if (report) {
@@ -119,6 +203,17 @@ cakd_status cakd_index_classify_files(cakd_index *index, const cakd_files *queri
             report->f1 = f1;
             report->accuracy = accuracy;
         }
+    } else {
+        class_reports_drop(classes, 1);
     }
+    dictionary_free(&job.extended);
     return call_end(ranks, &call, report, error);
+}
+
+cakd_status cakd_index_classify_files(cakd_index *index, const cakd_files *queries,
+                                      const char *output, bool with_voters, cakd_report *report,
+                                      cakd_error *error)
+{
+    cakd_classify_options options = {.voters = with_voters};
+    return cakd_index_classify_files_with(index, queries, output, &options, NULL, report, error);
 }

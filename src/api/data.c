@@ -46,22 +46,6 @@ static source_shape shape_of_all(const team *ranks, const cakd_arrays *arrays)
                           .keys = (cakd_label_kind)team_max(ranks, arrays->keys.kind)};
 }
 
-/* Checks that there is one of `what` for each of `count` rows or columns. */
-static bool check_labels(cakd_labels labels, const char *what, size_t count, const char *each,
-                         cakd_error *error)
-{
-    if (labels.kind == CAKD_LABELS_NONE)
-        return true;
-    if (labels.count != count || !labels.values)
-        return FAIL(error, "there are %zu %s for %zu %s", labels.values ? labels.count : 0, what,
-                    count, each);
-    if (labels.kind == CAKD_LABELS_TEXT ? labels.width < 1 || labels.width > CAKD_MAX_LABEL_BYTES
-                                        : labels.width != sizeof(int64_t))
-        return REFUSE_CALL(error, "%s are %zu bytes wide; integers take 8, and text 1 to %zu", what,
-                           labels.width, CAKD_MAX_LABEL_BYTES);
-    return true;
-}
-
 /* Collective. */
 static void check_feature_names(const team *ranks, cakd_labels names, size_t dim, cakd_error *error)
 {

@@ -31,6 +31,7 @@ typedef struct {
     api_call call;
     dataset labelled; /* This rank's classes and groups, without the rows. */
     label_dictionary dictionary;
+    row_keys keys;
     row_marker marker;
     team silent; /* Progress is told by the slab, not within one. */
     size_t slab_rows;
@@ -107,10 +108,15 @@ static void write_codes(encode_job *job, const char *path)
     const cakd_data *data = job->data;
     const team *ranks = &data->context->ranks;
     api_call *call = &job->call;
-    codes_shape shape = {data->shape.rows, job->encoder->model.network.code_size, &job->dictionary,
-                         data->shape.groups != CAKD_LABELS_NONE, job->marker.repeat_share};
+    cakd_labels keys = job->keys.own.view;
+    codes_shape shape = {data->shape.rows,         job->encoder->model.network.code_size,
+                         &job->dictionary,         data->shape.groups != CAKD_LABELS_NONE,
+                         job->marker.repeat_share, keys};
     if (!codes_create(ranks, path, shape, &data->context->output, &call->error))
         return;
+    output_write(&data->context->output, CODES_KEYS,
+                 share_start(job->keys.total, ranks->size, ranks->rank), keys.count, keys.values,
+                 &call->error);
     call_lap(call, &call->seconds.write);
     uint64_t slabs = team_max(ranks, divide_up(data->count, job->slab_rows));
     for (size_t slab = 0; slab < slabs; slab++) {
@@ -127,15 +133,18 @@ cakd_status cakd_encoder_encode_data(cakd_encoder *encoder, const cakd_data *dat
                                      const char *output, cakd_report *report, cakd_error *error)
 {
     const team *ranks = &data->context->ranks;
+    cakd_data ordered;
     encode_job job = {
-        .data = data, .encoder = &encoder->trained, .call = call_begin(), .silent = *ranks};
+        .data = &ordered, .encoder = &encoder->trained, .call = call_begin(), .silent = *ranks};
     job.silent.progress = NULL;
     cakd_error *outcome = &job.call.error;
-    if (check_encoder_input(encoder, data_files(data), data->shape.rows, data->shape.dim,
+    if (data_for_encoder(data, encoder, &ordered, outcome) &&
+        check_encoder_input(encoder, data_files(data), data->shape.rows, data->shape.dim,
                             outcome) &&
         cakd_data_check_output(data, &(cakd_encoding){.encoder = encoder}, output, outcome) ==
             CAKD_OK &&
-        data_load_annotations(data, &job.labelled, &job.dictionary, outcome) && take_room(&job)) {
+        data_load_annotations(data, &job.labelled, &job.dictionary, outcome) &&
+        (!data->shape.keys || data_load_keys(data, &job.keys, outcome)) && take_room(&job)) {
         call_lap(&job.call, &job.call.seconds.read);
         write_codes(&job, output);
     }
@@ -143,6 +152,7 @@ cakd_status cakd_encoder_encode_data(cakd_encoder *encoder, const cakd_data *dat
         report->rows = data->shape.rows;
     dataset_free(&job.labelled);
     dictionary_free(&job.dictionary);
+    label_list_free(&job.keys.own);
     arena_free(&job.memory);
     return call_end(ranks, &job.call, report, error);
 }

@@ -34,7 +34,7 @@ static cakd_rows stored_shape(cakd_rows given, const cakd_build_options *options
         given.dim = encoding->encoder->trained.model.network.code_size;
     else if (encoding->train.net)
         given.dim = encoding->train.code_size ? encoding->train.code_size : DEFAULT_CODE_SIZE;
-    bool fractional = options->metric.kind == CAKD_COSINE;
+    bool fractional = options->metric.kind == CAKD_COSINE || options->scale != CAKD_SCALE_NONE;
     if (encodes(encoding) || (fractional && given.type == CAKD_UINT8))
         given.type = CAKD_FLOAT32;
     return given;

@@ -1,3 +1,4 @@
+#include "class_report.h"
 #include "cross_validation.h"
 #include "data_load.h"
 #include "encoder_use.h"
@@ -7,7 +8,6 @@
 #include "option_fingerprints.h"
 #include "resumable_call.h"
 #include "row_checks.h"
-#include "scores.h"
 
 static bool score_folds(const cakd_data *data, cakd_eval_options options,
                         const eval_method *methods, const training_plan *plan, dataset *loaded,
@@ -17,14 +17,41 @@ static bool score_folds(const cakd_data *data, cakd_eval_options options,
     const cakd_encoder *given = options.build.encoding.encoder;
     options.build.encoding = (cakd_encoding){0};
     return check_unseen(data, loaded, given, error) &&
-           (!given ||
-            encode_dataset(ranks, &given->trained, options.build.metric, loaded, error)) &&
+           (!given || encode_dataset(ranks, &given->trained, metric_before_scaling(&options.build),
+                                     loaded, error)) &&
            cross_validate(ranks, loaded, &options, methods, plan->options.net ? plan : NULL, scores,
                           error);
 }
 
+static bool pool_predictions(const team *ranks, eval_method *methods, size_t count, size_t classes,
+                             arena *memory, cakd_error *error)
+{
+    for (size_t i = 0; i < count && TAKE(memory, methods[i].pooled, 1, error); i++)
+        class_tally_take_whole(memory, classes, methods[i].pooled, error);
+    return team_agree(ranks, error);
+}
+
+static bool report_classes(const team *ranks, const eval_method *methods, size_t count,
+                           cakd_labels known, cakd_class_report **classes, cakd_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        class_tally_join(ranks, methods[i].pooled);
+        classes[i] = class_report_new(methods[i].pooled, known, error);
+    }
+    if (!team_agree(ranks, error))
+        class_reports_drop(classes, count);
+    return ok(error);
+}
+
 cakd_status cakd_data_evaluate(const cakd_data *data, const cakd_eval_options *options,
                                cakd_score *scores, cakd_report *report, cakd_error *error)
+{
+    return cakd_data_evaluate_classes(data, options, scores, NULL, report, error);
+}
+
+cakd_status cakd_data_evaluate_classes(const cakd_data *data, const cakd_eval_options *options,
+                                       cakd_score *scores, cakd_class_report **classes,
+                                       cakd_report *report, cakd_error *error)
 {
     const team *ranks = &data->context->ranks;
     api_call call = call_begin();
@@ -34,6 +61,12 @@ cakd_status cakd_data_evaluate(const cakd_data *data, const cakd_eval_options *o
     training_plan plan;
     dataset loaded = {0};
     label_dictionary dictionary = {0};
+    arena memory = {0};
+    size_t count = options->method_count;
+    for (size_t i = 0; classes && i < min_size(count, CAKD_MAX_EVAL_METHODS); i++)
+        classes[i] = NULL;
+    cakd_data ordered;
+    data_for_encoder(data, encoding->encoder, &ordered, &call.error);
     if (check_eval_options(options, &call.error) &&
         resolve_eval_methods(options, data->shape.rows, methods, &call.error) &&
         !data->shape.labels)
@@ -41,13 +74,20 @@ cakd_status cakd_data_evaluate(const cakd_data *data, const cakd_eval_options *o
              rows_name(data_files(data)));
     plan_encoding(data, encoding, &plan, &call.error);
     if (team_agree(ranks, &call.error) &&
-        data_load(data, options->build.metric, encodes(encoding), &loaded, &dictionary, &call) &&
+        data_load(&ordered, metric_before_scaling(&options->build), encodes(encoding), &loaded,
+                  &dictionary, &call) &&
         resumable_begin(data->context, "eval", fingerprint_eval(options, &plan), &loaded,
                         &call.error) &&
-        score_folds(data, *options, methods, &plan, &loaded, scores, &call.error) && report)
+        (!classes ||
+         pool_predictions(ranks, methods, count, loaded.class_count, &memory, &call.error)) &&
+        score_folds(&ordered, *options, methods, &plan, &loaded, scores, &call.error) &&
+        (!classes ||
+         report_classes(ranks, methods, count, dictionary.labels.view, classes, &call.error)) &&
+        report)
         report->rows = data->shape.rows;
     resumable_end(data->context, report, &call.error);
     call_lap(&call, &call.seconds.compute);
+    arena_free(&memory);
     dataset_free(&loaded);
     dictionary_free(&dictionary);
     return call_end(ranks, &call, report, error);

@@ -150,3 +150,25 @@ size_t cakd_index_voters(const cakd_index *index)
 {
     return largest_k(index_directory(index->shards));
 }
+
+cakd_labels cakd_index_feature_names(const cakd_index *index)
+{
+    return index->extras.feature_names.view;
+}
+
+cakd_labels cakd_index_key_shape(const cakd_index *index)
+{
+    cakd_labels own = index->extras.keys.own.view;
+    return (cakd_labels){.kind = own.kind, .width = own.width};
+}
+
+cakd_status cakd_index_find_keys(const cakd_index *index, const int64_t *ids, size_t count,
+                                 void *keys, cakd_error *error)
+{
+    cakd_error outcome = {0};
+    if (index->extras.keys.total == 0)
+        REFUSE_CALL(&outcome, "the index was built without keys");
+    else
+        row_keys_find(&index->context->ranks, &index->extras.keys, ids, count, keys, &outcome);
+    return hand_over(&outcome, error);
+}

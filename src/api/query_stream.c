@@ -146,29 +146,50 @@ bool stream_open(cakd_index *index, const cakd_files *files, api_call *call, que
     return ok(error);
 }
 
-/* Slabs are equally large, since the index answers a small batch more slowly. */
-static void take_slab_room(query_stream *stream, size_t k, size_t label_bytes)
+row_run stream_share(const query_stream *stream)
 {
     const team *ranks = ranks_of(stream);
-    cakd_error *error = &stream->call->error;
-    size_t answer_bytes = k * (sizeof(int64_t) + sizeof(float)) + label_bytes;
-    if (stream->index->encoder)
-        answer_bytes += row_bytes(codes_view(&stream->index->encoder->trained, NULL, 0));
-    const column_scaler *scaler = &stream->index->extras.scaler;
-    if (scaler->centres)
-        answer_bytes += index_directory(stream->index->shards)->dim * type_size(scaler->type);
+    uint64_t start = share_start(stream->total, ranks->size, ranks->rank);
+    return (row_run){stream->first + start,
+                     share_start(stream->total, ranks->size, ranks->rank + 1) - start};
+}
+
+/* Room for `each` items a query, or NULL if there are none. */
+static void *take_part(query_stream *stream, size_t each, size_t size)
+{
+    if (each * size == 0)
+        return NULL;
+    return arena_take(&stream->memory, stream->capacity * each, size, &stream->call->error);
+}
+
+/* Of a query's code and its scaled form. */
+static size_t transformed_bytes(const cakd_index *index)
+{
+    const column_scaler *scaler = &index->extras.scaler;
+    size_t each =
+        (index->encoder ? sizeof(float) : 0) + (scaler->centres ? type_size(scaler->type) : 0);
+    return each * index_directory(index->shards)->dim;
+}
+
+/* Slabs are equally large, since the index answers a small batch more slowly. */
+static void take_slab_room(query_stream *stream, const result_shape *shape, const char *output)
+{
+    const team *ranks = ranks_of(stream);
+    size_t answer_bytes = result_row_bytes(shape, output) + transformed_bytes(stream->index);
     size_t most = divide_up(ranks->slab_bytes, max_size(row_bytes(stream->rows), answer_bytes));
     uint64_t share = divide_up(stream->total, ranks->size);
     stream->slabs = divide_up(share, most);
     stream->capacity = divide_up(share, max_size(stream->slabs, 1));
 
-    stream->values = arena_take(&stream->memory, stream->capacity, row_bytes(stream->rows), error);
-    stream->rows.values = stream->values;
-    stream->found.k = k;
-    TAKE(&stream->memory, stream->found.ids, stream->capacity * k, error);
-    TAKE(&stream->memory, stream->found.distances, stream->capacity * k, error);
-    if (!from_files(stream))
-        TAKE(&stream->memory, stream->own_ids, stream->capacity, error);
+    stream->rows.values = stream->values = take_part(stream, 1, row_bytes(stream->rows));
+    stream->own_ids = take_part(stream, !from_files(stream), sizeof *stream->own_ids);
+    stream->answers =
+        (result_slab){.predicted = take_part(stream, output != NULL, shape->predicted.width),
+                      .probabilities = take_part(stream, shape->classes.count, sizeof(double)),
+                      .query_keys = take_part(stream, 1, shape->query_keys.width),
+                      .found = {shape->k, take_part(stream, shape->k, sizeof(int64_t)),
+                                take_part(stream, shape->k, sizeof(float))},
+                      .neighbor_keys = take_part(stream, shape->k, shape->neighbor_keys.width)};
 }
 
 static void create_output(query_stream *stream, result_shape shape, const char *path)
@@ -176,24 +197,31 @@ static void create_output(query_stream *stream, result_shape shape, const char *
     const cakd_files *files = &stream->files.files;
     const char *index_path = stream->index->path;
     cakd_error *error = &stream->call->error;
-    output_file *output = &stream->index->context->output;
     if (ranks_of(stream)->rank == 0) {
         output_check_distinct(path, files->paths, files->path_count, error);
         output_check_distinct(path, &index_path, index_path ? 1 : 0, error);
     }
-    if (result_create(ranks_of(stream), path, shape, output, error))
-        stream->output = output;
+    result_create(ranks_of(stream), path, shape, &stream->index->context->output, &stream->result,
+                  error);
 }
 
-bool stream_start(query_stream *stream, size_t k, const label_dictionary *dictionary,
-                  const char *output)
+bool stream_start(query_stream *stream, result_shape shape, const char *output)
 {
     api_call *call = stream->call;
+    cakd_labels index_keys = cakd_index_key_shape(stream->index);
+    shape.queries = stream->total;
+    shape.first_row = stream->first;
     if (output) {
-        create_output(stream, (result_shape){stream->total, stream->first, k, dictionary}, output);
+        shape.query_keys = from_files(stream)
+                               ? source_key_shape(ranks_of(stream), &stream->files, &call->error)
+                               : index_keys;
+        if (shape.k > 0)
+            shape.neighbor_keys = index_keys;
+        call_lap(call, &call->seconds.read);
+        create_output(stream, shape, output);
         call_lap(call, &call->seconds.write);
     }
-    take_slab_room(stream, k, dictionary ? dictionary->labels.view.width : 0);
+    take_slab_room(stream, &shape, output);
     bool everywhere = team_agree(ranks_of(stream), &call->error);
     call_lap(call, &call->seconds.read);
     return everywhere;
@@ -207,18 +235,23 @@ static void read_slab(query_stream *stream)
     uint64_t round_rows =
         share_start(stream->total, stream->slabs, stream->slabs_done + 1) - round_start;
     uint64_t start = share_start(round_rows, ranks->size, ranks->rank);
-    stream->first_row = stream->first + round_start + start;
-    stream->rows.count = share_start(round_rows, ranks->size, ranks->rank + 1) - start;
+    stream->answers.first_row = stream->first + round_start + start;
+    stream->rows.count = stream->answers.count =
+        share_start(round_rows, ranks->size, ranks->rank + 1) - start;
     cakd_error *error = &stream->call->error;
     if (from_files(stream)) {
-        source_read_rows(&stream->files, stream->first_row, stream->rows.count, stream->values,
-                         error);
+        source_read_rows(&stream->files, stream->answers.first_row, stream->rows.count,
+                         stream->values, error);
+        if (stream->answers.query_keys)
+            source_fill_keys(&stream->files, stream->answers.first_row, stream->rows.count,
+                             stream->result.shape.query_keys.width, stream->answers.query_keys,
+                             error);
         return;
     }
     index_fetch_rows(stream->index->shards, stream->first + round_start, round_rows, stream->values,
                      error);
     for (size_t i = 0; i < stream->rows.count; i++)
-        stream->own_ids[i] = stream->first_row + i;
+        stream->own_ids[i] = stream->answers.first_row + i;
 }
 
 bool stream_next(query_stream *stream)
@@ -226,7 +259,7 @@ bool stream_next(query_stream *stream)
     api_call *call = stream->call;
     bool everywhere = team_agree(ranks_of(stream), &call->error);
     if (stream->slabs_done > 0)
-        call_lap(call, stream->output ? &call->seconds.write : &call->seconds.read);
+        call_lap(call, stream->result.output ? &call->seconds.write : &call->seconds.read);
     if (!everywhere || stream->slabs_done == stream->slabs)
         return false;
     read_slab(stream);
@@ -242,23 +275,32 @@ bool stream_check(query_stream *stream)
     stream->queries = stream->rows;
     if (!everywhere || !from_files(stream))
         return everywhere;
-    return admit_rows(stream->index, &stream->files, stream->first_row, &stream->queries,
+    return admit_rows(stream->index, &stream->files, stream->answers.first_row, &stream->queries,
                       &stream->room, &call->error);
 }
 
-void stream_write_neighbors(query_stream *stream)
+void stream_write(query_stream *stream)
 {
-    call_lap(stream->call, &stream->call->seconds.compute);
-    if (stream->output && stream->found.k > 0 && stream->rows.count > 0)
-        result_write_neighbors(stream->output, stream->first_row - stream->first,
-                               stream->rows.count, &stream->found, &stream->call->error);
+    const team *ranks = ranks_of(stream);
+    const row_keys *keys = &stream->index->extras.keys;
+    const result_slab *answers = &stream->answers;
+    cakd_error *error = &stream->call->error;
+    if (!stream->result.output)
+        return;
+    if (answers->query_keys && !from_files(stream))
+        row_keys_find(ranks, keys, (const int64_t *)stream->own_ids, answers->count,
+                      answers->query_keys, error);
+    if (answers->neighbor_keys)
+        row_keys_find(ranks, keys, answers->found.ids, answers->count * answers->found.k,
+                      answers->neighbor_keys, error);
+    result_write(ranks, &stream->result, answers, error);
 }
 
 bool stream_close(query_stream *stream)
 {
     api_call *call = stream->call;
-    if (stream->output) {
-        output_finish(ranks_of(stream), stream->output, &call->error);
+    if (stream->result.output) {
+        output_finish(ranks_of(stream), stream->result.output, &call->error);
         call_lap(call, &call->seconds.write);
     }
     stream->index->context->ranks.progress = stream->progress;

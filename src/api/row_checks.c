@@ -43,3 +43,18 @@ bool check_rows_in_memory(cakd_rows rows, cakd_error *error)
                            CAKD_MAX_DIM);
     return check_choice("cakd_type", CAKD_CHOICE_TYPE, rows.type, error);
 }
+
+bool check_labels(cakd_labels labels, const char *what, size_t count, const char *each,
+                  cakd_error *error)
+{
+    if (labels.kind == CAKD_LABELS_NONE)
+        return true;
+    if (labels.count != count || !labels.values)
+        return FAIL(error, "there are %zu %s for %zu %s", labels.values ? labels.count : 0, what,
+                    count, each);
+    if (labels.kind == CAKD_LABELS_TEXT ? labels.width < 1 || labels.width > CAKD_MAX_LABEL_BYTES
+                                        : labels.width != sizeof(int64_t))
+        return REFUSE_CALL(error, "%s are %zu bytes wide; integers take 8, and text 1 to %zu", what,
+                           labels.width, CAKD_MAX_LABEL_BYTES);
+    return true;
+}

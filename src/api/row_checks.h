@@ -12,6 +12,11 @@ bool check_values(const team *ranks, cakd_rows rows, cakd_metric metric, const s
 /** Not collective. Checks the shape of rows that a caller describes. */
 bool check_rows_in_memory(cakd_rows rows, cakd_error *error);
 
+/** Not collective. Checks that a caller's labels, keys or names, if of any kind, are one for each
+ *  of `count` rows or columns. */
+bool check_labels(cakd_labels labels, const char *what, size_t count, const char *each,
+                  cakd_error *error);
+
 /** What to add to a message about rows that should have had `dim` features. */
 static inline const char *transpose_advice(const source *files, size_t dim)
 {

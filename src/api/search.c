@@ -43,7 +43,7 @@ static bool prepare_job(search_job *job, const char *output)
     query_stream *stream = &job->stream;
     const source_shape *files = &stream->files.whole;
     cakd_metric metric = index_directory(stream->index->shards)->options.metric;
-    if (!stream_start(stream, job->options->k, NULL, output) ||
+    if (!stream_start(stream, (result_shape){.k = job->options->k}, output) ||
         !calibrate(stream->index, job->options, stream->own_ids != NULL, stream->call))
         return false;
     if (files->true_neighbors >= job->options->k && files->metric == metric.kind &&
@@ -59,15 +59,16 @@ static void search_slab(search_job *job)
     size_t count = stream->rows.count;
     size_t k = job->options->k;
     if (job->true_kth)
-        source_read_true_distances(&stream->files, stream->first_row, count, k, job->true_kth,
-                                   error);
+        source_read_true_distances(&stream->files, stream->answers.first_row, count, k,
+                                   job->true_kth, error);
     if (!stream_check(stream) ||
         !index_search(stream->index->shards, stream->queries, stream->own_ids, job->options,
-                      &stream->found, &job->work, error))
+                      &stream->answers.found, &job->work, error))
         return;
-    stream_write_neighbors(stream);
+    call_lap(stream->call, &stream->call->seconds.compute);
+    stream_write(stream);
     if (job->true_kth)
-        job->hits += recall_hits(stream->found.distances, job->true_kth, count, k);
+        job->hits += recall_hits(stream->answers.found.distances, job->true_kth, count, k);
 }
 
 cakd_status cakd_index_search_files(cakd_index *index, const cakd_files *queries,

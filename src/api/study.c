@@ -18,11 +18,12 @@ static bool load_set(void *user, size_t set, dataset *loaded, label_dictionary *
 {
     const set_source *from = user;
     const cakd_encoding *encoding = &from->build->encoding;
-    const cakd_data *data = from->sets[set].data;
+    cakd_data data;
     call_lap(from->call, &from->call->seconds.compute);
-    return data_load(data, from->build->metric, encodes(encoding), loaded, dictionary,
-                     from->call) &&
-           check_unseen(data, loaded, encoding->encoder, &from->call->error);
+    return data_for_encoder(from->sets[set].data, encoding->encoder, &data, &from->call->error) &&
+           data_load(&data, metric_before_scaling(from->build), encodes(encoding), loaded,
+                     dictionary, from->call) &&
+           check_unseen(&data, loaded, encoding->encoder, &from->call->error);
 }
 
 static bool check_call(const cakd_study_options *options, size_t set_count, const char *folder,

@@ -49,6 +49,11 @@ bool baseline_fold_create(const team *ranks, const dataset *train, uint64_t seed
     return team_agree(ranks, error);
 }
 
+void baseline_fold_weigh(baseline_fold *fold, cakd_weights weights)
+{
+    fold->voting = weights == CAKD_WEIGHTS_DISTANCE ? VOTE_BY_ROOT : VOTE_EQUALLY;
+}
+
 void baseline_fold_free(baseline_fold *fold)
 {
     if (!fold)

@@ -16,7 +16,8 @@ struct baseline_fold {
     team alone; /**< This rank by itself, for k-means. */
     scanner scratch;
     class_tally *tallies;
-    double *wide; /**< Room for one widened row. */
+    vote_rule voting; /**< For queries. Training rows are edited by majority. */
+    double *wide;     /**< Room for one widened row. */
 
     /* Shared work. Each is NULL until the function named beside it is first called. */
     const struct projection *axes;                            /**< principal_axes */

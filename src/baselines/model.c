@@ -26,7 +26,7 @@ static void vote_for_every_k(baseline_fold *fold, selection *found, uint32_t *wi
                              uint32_t *classes, size_t stride)
 {
     selection_settle(found, &fold->scratch.sorting);
-    uint32_t last = vote(found->items, found->count, fold->tallies, winners);
+    uint32_t last = vote_by(fold->voting, found->items, found->count, fold->tallies, winners);
     for (size_t i = 0; i < found->k; i++)
         classes[i * stride] = i < found->count ? winners[i] : last;
 }

@@ -31,6 +31,8 @@ typedef struct {
     const char *checkpoint;
     double checkpoint_seconds;
     bool neighbors;
+    bool probabilities;
+    bool per_class;
     bool dry_run;
     bool json;
     bool quiet;

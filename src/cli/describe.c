@@ -32,6 +32,12 @@ void put_metric(json_t *object, cakd_metric metric)
         put_choice(object, "metric", CAKD_CHOICE_METRIC, metric.kind);
 }
 
+void put_scale_and_weights(json_t *object, const cakd_build_options *options)
+{
+    put_choice(object, "scale", CAKD_CHOICE_SCALE, options->scale);
+    put_choice(object, "weights", CAKD_CHOICE_WEIGHTS, options->weights);
+}
+
 json_t *put_section(json_t *object, const char *key)
 {
     json_object_set_new(object, key, json_object());
@@ -164,11 +170,15 @@ void describe_index(json_t *object, const cakd_index *index)
     cakd_index_summarise(index, &summary);
     put_choice(object, "method", CAKD_CHOICE_METHOD, summary.options.method);
     put_metric(object, summary.options.metric);
+    put_scale_and_weights(object, &summary.options);
     put_integer(object, "rows", summary.rows);
     put_integer(object, "stored_rows", summary.stored_rows);
     put_integer(object, "dim", summary.dim);
     put_choice(object, "type", CAKD_CHOICE_TYPE, summary.type);
     put_integer(object, "classes", summary.classes);
+    put_choice(object, "ids", CAKD_CHOICE_LABEL_KIND, cakd_index_key_shape(index).kind);
+    json_object_set_new(object, "named_columns",
+                        json_boolean(cakd_index_feature_names(index).count > 0));
     put_integer(object, "clusters", summary.clusters);
     put_integer(object, "pieces", summary.pieces);
     put_real(object, "inertia", summary.inertia);

@@ -12,6 +12,7 @@ void put_real(json_t *object, const char *key, double value);
 void put_text(json_t *object, const char *key, const char *text);
 void put_choice(json_t *object, const char *key, cakd_choice choice, unsigned value);
 void put_metric(json_t *object, cakd_metric metric);
+void put_scale_and_weights(json_t *object, const cakd_build_options *options);
 
 /** Adds an empty object, and returns it borrowed. */
 json_t *put_section(json_t *object, const char *key);

@@ -1,3 +1,4 @@
+#include "class_tables.h"
 #include "command.h"
 #include "describe.h"
 #include "readable.h"
@@ -29,7 +30,8 @@ static void describe_score(json_t *object, const cakd_score *score, bool one_fol
             put_real(object, figures[i].key, score->figures[i]);
 }
 
-static json_t *describe_method(const char *name, const cakd_score *scores, size_t folds)
+static json_t *describe_method(const char *name, const cakd_score *scores, size_t folds,
+                               const cakd_class_report *classes)
 {
     cakd_score mean;
     cakd_score spread;
@@ -46,6 +48,7 @@ static json_t *describe_method(const char *name, const cakd_score *scores, size_
         json_array_append_new(list, entry);
     }
     json_object_set_new(object, "folds", list);
+    describe_classes(object, classes);
     return object;
 }
 
@@ -59,11 +62,14 @@ static cakd_status run_eval(cakd_context *context, const request *asked, json_t 
         names[i] = asked->methods[i];
     cakd_eval_options options = {
         .folds = asked->folds, .method_names = names, .method_count = asked->method_count};
+    cakd_class_report *classes[CAKD_MAX_EVAL_METHODS] = {0};
     cakd_data *data = NULL;
     cakd_report report = {0};
     if (open_training_data(context, asked, &data, &options.build, &report, error) == CAKD_OK &&
-        cakd_data_evaluate(data, &options, scores, &report, error) == CAKD_OK) {
+        cakd_data_evaluate_classes(data, &options, scores, asked->per_class ? classes : NULL,
+                                   &report, error) == CAKD_OK) {
         put_metric(result, options.build.metric);
+        put_scale_and_weights(result, &options.build);
         if (asked->build.encoding.train.net)
             put_text(result, "net", asked->build.encoding.train.net);
         if (asked->encoder)
@@ -73,10 +79,12 @@ static cakd_status run_eval(cakd_context *context, const request *asked, json_t 
         describe_run(result, context, &report);
         json_t *methods = json_array();
         for (size_t i = 0; i < options.method_count; i++)
-            json_array_append_new(
-                methods, describe_method(names[i], &scores[i * options.folds], options.folds));
+            json_array_append_new(methods, describe_method(names[i], &scores[i * options.folds],
+                                                           options.folds, classes[i]));
         json_object_set_new(result, "methods", methods);
     }
+    for (size_t i = 0; i < options.method_count; i++)
+        cakd_class_report_free(classes[i]);
     cakd_encoder_free(options.build.encoding.encoder);
     cakd_data_free(data);
     return error->status;

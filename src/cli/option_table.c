@@ -9,10 +9,14 @@ enum {
     LABELS,
     NO_LABELS,
     GROUPS,
+    ROW_KEYS,
+    NO_ROW_KEYS,
     TRANSPOSE,
     METHOD,
     METHODS,
     METRIC,
+    SCALE,
+    WEIGHTS,
     CLUSTERS,
     INIT,
     MAX_K,
@@ -64,6 +68,8 @@ enum {
     CHECKPOINT,
     CHECKPOINT_EVERY,
     NEIGHBORS,
+    PROBABILITIES,
+    PER_CLASS,
     DRY_RUN,
     JSON,
     QUIET,
@@ -75,6 +81,7 @@ enum {
     WORKING = BUILDING | ADD | CLASSIFY | SEARCH,
     TRAINING = BUILDING | TRAIN,
     READING = WORKING | TRAIN | ENCODE | INFO,
+    KEYED = BUILD | CLASSIFY | SEARCH | ENCODE | ADD,
     ALWAYS = READING | IMPORT | GENERATE | NO_COMMAND
 };
 
@@ -96,6 +103,9 @@ static const struct {
      "Ignore the file's labels"},
     {TRAINING | ENCODE, GROUPS, "groups", "PATH",
      "A dataset whose equal values mark rows to leave out together, such as one speaker's"},
+    {KEYED, ROW_KEYS, "ids", "PATH",
+     "The dataset of the rows' own keys, which results give back (default /ids)"},
+    {KEYED, NO_ROW_KEYS, "no-ids", NULL, "Ignore the file's keys"},
     {READING, TRANSPOSE, "transpose", NULL, "Samples are stored as columns, as MATLAB does"},
 
     {BUILDING, 0, NULL, NULL, "Method:"},
@@ -103,6 +113,9 @@ static const struct {
     {EVAL, METHODS, "method", "M,...", "Methods (default auto) or baselines, as in cakd+,knn,pq:4"},
     {EVAL | STUDY, FOLDS, "folds", "N", "The number of folds (default 5)"},
     {BUILDING, METRIC, "metric", "M", "l2 (default), l1, linf, lp:P or cosine"},
+    {BUILDING, SCALE, "scale", "S",
+     "none (default), standard or minmax, learned on the training rows"},
+    {BUILDING, WEIGHTS, "weights", "W", "uniform (default), or distance for votes of 1 / distance"},
     {BUILD | EVAL, CLUSTERS, "clusters", "C",
      "sqrt, elbow or a number (default: the method's own)"},
     {BUILDING, INIT, "init", "I", "Seeding: kmeans++ or kmeans-parallel"},
@@ -190,6 +203,9 @@ static const struct {
      "The file to write"},
     {STUDY, 'o', "output", "DIR", "The folder to write in"},
     {CLASSIFY, NEIGHBORS, "neighbors", NULL, "Also write the rows that voted"},
+    {CLASSIFY, PROBABILITIES, "probabilities", NULL, "Also write each class's share of the vote"},
+    {CLASSIFY | EVAL, PER_CLASS, "per-class", NULL,
+     "Report each class's precision, recall and F1, and a confusion matrix"},
     {BUILD, DRY_RUN, "dry-run", NULL,
      "Estimate the memory that each rank needs, and build nothing"},
     {ALWAYS, JSON, "json", NULL, "Print one JSON object in place of the table"},
@@ -227,6 +243,10 @@ static void apply_input(int key, option_value given, cakd_files *files)
         files->ignore_labels = true;
     else if (key == GROUPS)
         files->groups = given.text;
+    else if (key == ROW_KEYS)
+        files->keys = given.text;
+    else if (key == NO_ROW_KEYS)
+        files->ignore_keys = true;
     else if (key == TRANSPOSE)
         files->transpose = true;
 }
@@ -237,6 +257,10 @@ static void apply_build(int key, option_value given, cakd_build_options *build)
         build->method = parse_choice(given, CAKD_CHOICE_METHOD);
     else if (key == METRIC)
         build->metric = parse_metric(given);
+    else if (key == SCALE)
+        build->scale = parse_choice(given, CAKD_CHOICE_SCALE);
+    else if (key == WEIGHTS)
+        build->weights = parse_choice(given, CAKD_CHOICE_WEIGHTS);
     else if (key == CLUSTERS)
         parse_clusters(given, build);
     else if (key == INIT)
@@ -373,6 +397,8 @@ static void apply_run(int key, option_value given, request *asked)
     asked->placement.dedicated_coordinator |= key == DEDICATED;
     asked->metric_given |= key == METRIC;
     asked->neighbors |= key == NEIGHBORS;
+    asked->probabilities |= key == PROBABILITIES;
+    asked->per_class |= key == PER_CLASS;
     asked->dry_run |= key == DRY_RUN;
     asked->json |= key == JSON;
     asked->quiet |= key == QUIET;

@@ -1,5 +1,6 @@
 #include "readable.h"
 
+#include "class_tables.h"
 #include "text.h"
 
 #include <math.h>
@@ -129,6 +130,7 @@ void table_print_folds(json_t *result)
         }
         print_row("  mean", method);
         print_row("  spread", json_object_get(method, "spread"));
+        table_print_classes(method);
     }
 }
 

@@ -40,7 +40,7 @@ static uint32_t winner_of(const trial *run, const selection *found, class_tally 
 {
     size_t voters =
         run->goal->accuracy > 0 || run->queries.classes ? min_size(found->count, run->goal->k) : 0;
-    return vote(found->items, voters, tallies, NULL);
+    return vote_by(index_vote_rule(run->index), found->items, voters, tallies, NULL);
 }
 
 static uint32_t truth_of(const trial *run, size_t query)

@@ -27,6 +27,11 @@ struct knn_index {
     uint64_t *rank_sums; /**< Scratch: a number for each rank, and SPARE_SUMS more. */
 };
 
+static inline vote_rule index_vote_rule(const knn_index *index)
+{
+    return vote_rule_for(index->contents.options.weights, &index->routing.rule);
+}
+
 /** Takes the settled answers to this rank's queries `first` to `first + count`. Threads call it at
  *  the same time, each with its own `tallies` to vote with. */
 typedef void answer_fn(void *context, size_t first, const seeker *answers, size_t count,

@@ -38,11 +38,12 @@ row_check index_check_rows(const team *ranks, cakd_rows rows, cakd_metric metric
                        bad % rows.dim, value};
 }
 
-/* Where answers go. Either may be NULL. */
+/* Where answers go. Each but the index may be NULL. */
 typedef struct {
     knn_index *index;
     uint32_t *classes;
     const neighbor_table *table;
+    const share_table *shares;
     size_t most; /* Rows past this many take no part in an answer. */
 } destination;
 
@@ -65,12 +66,17 @@ static void write_answers(void *context, size_t first, const seeker *answers, si
                           class_tally *tallies)
 {
     const destination *to = context;
+    vote_rule rule = index_vote_rule(to->index);
+    size_t classes = to->index->contents.class_count;
     for (size_t i = 0; i < count; i++) {
         selection *found = &(selection){0};
         *found = answers[i].found;
         found->count = (uint32_t)min_size(found->count, to->most);
         if (to->classes)
-            to->classes[first + i] = vote(found->items, found->count, tallies, NULL);
+            to->classes[first + i] = vote_by(rule, found->items, found->count, tallies, NULL);
+        if (to->shares)
+            vote_shares(rule, found->items, found->count, to->shares->columns, classes,
+                        to->shares->shares + (first + i) * classes);
         if (to->table)
             write_neighbors(&to->index->routing.rule, found, to->table, first + i);
     }
@@ -92,14 +98,21 @@ static bool answer(destination to, job task, cakd_rows queries, const uint64_t *
 bool index_classify(knn_index *index, cakd_rows queries, uint32_t *classes,
                     const neighbor_table *voters, uint64_t *work, cakd_error *error)
 {
+    return index_classify_with_shares(index, queries, classes, voters, NULL, work, error);
+}
+
+bool index_classify_with_shares(knn_index *index, cakd_rows queries, uint32_t *classes,
+                                const neighbor_table *voters, const share_table *shares,
+                                uint64_t *work, cakd_error *error)
+{
     const directory *contents = &index->contents;
     job task = job_for_vote(contents->clusters[0].k, contents->border);
     if (traits_of(contents->options.method).published)
         task = job_at_home(largest_k(contents));
     else
-        task.class_suffices = !voters && task.voters > 0;
-    return answer((destination){index, classes, voters, largest_k(contents)}, task, queries, NULL,
-                  work, error);
+        task.class_suffices = !voters && !shares && task.voters > 0;
+    return answer((destination){index, classes, voters, shares, largest_k(contents)}, task, queries,
+                  NULL, work, error);
 }
 
 /* Room for more neighbours than there are rows would go unused. */
@@ -136,6 +149,6 @@ bool index_search(knn_index *index, cakd_rows queries, const uint64_t *own_ids,
     }
     task.rules.eps = options->eps;
     task.reach /= 1 + options->eps;
-    return answer((destination){index, NULL, found, options->k}, task, queries, own_ids, work,
+    return answer((destination){index, NULL, found, NULL, options->k}, task, queries, own_ids, work,
                   error);
 }

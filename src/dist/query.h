@@ -32,6 +32,17 @@ typedef struct {
 bool index_classify(knn_index *index, cakd_rows queries, uint32_t *classes,
                     const neighbor_table *voters, uint64_t *work, cakd_error *error);
 
+/** The caller's array of queries x classes, for each class's share of the vote. */
+typedef struct {
+    const uint32_t *columns; /**< By class. */
+    double *shares;
+} share_table;
+
+/** The same, and fills `shares` unless it is NULL on every rank. That changes no prediction. */
+bool index_classify_with_shares(knn_index *index, cakd_rows queries, uint32_t *classes,
+                                const neighbor_table *voters, const share_table *shares,
+                                uint64_t *work, cakd_error *error);
+
 /** Does the calibration that `options->recall` needs, if any, so that it can be timed apart. The
  *  index keeps the latest one. `own_rows` says whether queries will leave themselves out. */
 bool index_prepare_search(knn_index *index, const cakd_search_options *options, bool own_rows,

@@ -88,7 +88,11 @@ static size_t rows_wanted(const job *task)
 /* Whether every vote in this cluster goes to its commonest class. */
 static bool settles_vote(const router *routing, const job *task, size_t cluster)
 {
-    return 2 * routing->mixes[cluster].strays < task->voters;
+    uint64_t strays = routing->mixes[cluster].strays;
+    /* One stray that is near enough outweighs any number of other rows. */
+    if (routing->contents->options.weights == CAKD_WEIGHTS_DISTANCE)
+        return strays == 0;
+    return 2 * strays < task->voters;
 }
 
 /* Centroids carry their clusters' classes, so that the search for them can stop early. */

@@ -27,7 +27,8 @@ static void count_correct(void *context, size_t first, const seeker *answers, si
     uint64_t correct[CAKD_MAX_VOTERS] = {0};
     for (size_t i = 0; i < count; i++) {
         const selection *found = &answers[i].found;
-        uint32_t with_all = vote(found->items, found->count, tallies, winners);
+        uint32_t with_all =
+            vote_by(index_vote_rule(board->index), found->items, found->count, tallies, winners);
         for (size_t k = 0; k < board->max_k; k++)
             correct[k] += (k < found->count ? winners[k] : with_all) == board->classes[first + i];
         if (!board->homes && i + 1 < count)

@@ -42,7 +42,8 @@ static void run_baselines(task *work, cakd_error *error)
     const dataset *test = &work->rows->test;
     baseline_fold *fold = NULL;
     answers found = {0};
-    baseline_fold_create(ranks, &work->train, work->whole->options->build.seed, &fold, error);
+    if (baseline_fold_create(ranks, &work->train, work->whole->options->build.seed, &fold, error))
+        baseline_fold_weigh(fold, work->whole->options->build.weights);
     for (const variant *next = NULL; (next = task_next(work, error));) {
         cell measured = blank_cell();
         if (find_answers(fold, next, test->rows, &found, error)) {
@@ -50,7 +51,8 @@ static void run_baselines(task *work, cakd_error *error)
             measured.measures[CAKD_FIGURE_CLASSIFY_SECONDS] = found.search_seconds;
             measured.measures[CAKD_FIGURE_MEAN_K] = (double)next->k;
             score_predictions(ranks, test, found.classes + (next->k - 1) * test->rows.count,
-                              found.distances, work->train.rows.count, measured.measures, error);
+                              found.distances, work->train.rows.count, measured.measures, NULL,
+                              error);
         }
         task_record(work, next, measured, error);
     }

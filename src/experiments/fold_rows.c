@@ -1,6 +1,7 @@
 #include "fold_rows.h"
 
 #include "checkpoint.h"
+#include "column_scaler.h"
 #include "encoder_file.h"
 #include "encoding.h"
 #include "folds.h"
@@ -68,7 +69,7 @@ static bool encode(const study *whole, const team *ranks, fold_rows *rows, cakd_
     if (encoder == &own && encoder_path(whole, rows->key, path, error))
         encoder_file_read(ranks, path, &own, error);
     rows->epochs = own.training.epochs;
-    cakd_metric metric = whole->options->build.metric;
+    cakd_metric metric = metric_before_scaling(&whole->options->build);
     if (ok(error) && encode_dataset(ranks, encoder, metric, &rows->train, error))
         encode_dataset(ranks, encoder, metric, &rows->test, error);
     trained_free(&own);
@@ -85,7 +86,8 @@ bool fold_rows_load(const study *whole, const crew *workers, fold_key wanted, fo
     rows->key = wanted;
     rows->loaded =
         cut(whole, workers, wanted.fold, rows, error) &&
-        (wanted.code_size == RAW_FEATURES || encode(whole, &workers->ranks, rows, error));
+        (wanted.code_size == RAW_FEATURES || encode(whole, &workers->ranks, rows, error)) &&
+        scale_fold(&workers->ranks, &whole->options->build, &rows->train, &rows->test, error);
     return rows->loaded;
 }
 

@@ -47,6 +47,8 @@ static json_t *options_json(const study *whole)
         {"seed", count_json(build->seed)},
         {"metric", json_pack("[of]", choice_json(CAKD_CHOICE_METRIC, build->metric.kind),
                              build->metric.kind == CAKD_LP ? build->metric.p : 0)},
+        {"scale", choice_json(CAKD_CHOICE_SCALE, build->scale)},
+        {"weights", choice_json(CAKD_CHOICE_WEIGHTS, build->weights)},
         {"init", choice_json(CAKD_CHOICE_INIT, build->init)},
         {"max-k", count_json(build->max_k)},
         {"leave-out", count_json(build->leave_out)},

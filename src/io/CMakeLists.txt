@@ -6,8 +6,8 @@ cakd_layer(io
           index_format.c index_read.c index_write.c label_array.c labels.c linked_files.c output.c
           output_check.c result_file.c source.c source_inspect.c source_read.c stored_file.c
           storage_check.c
-          column_names.c row_keys.c source_columns.c
+          column_names.c result_csv.c row_keys.c source_columns.c
           checkpoint_folder.c job_checksum.c temporary.c data_file.c
   USES cakd_dist cakd_encoder
-  HIDES ${HDF5_C_LIBRARIES} MPI::MPI_C PkgConfig::XXHASH)
+  HIDES cakd_text ${HDF5_C_LIBRARIES} MPI::MPI_C PkgConfig::XXHASH)
 target_include_directories(cakd_io SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})

@@ -1,5 +1,7 @@
 #include "codes_file.h"
 
+#include "source.h"
+
 bool codes_create(const team *ranks, const char *path, codes_shape shape, output_file *output,
                   cakd_error *error)
 {
@@ -12,6 +14,8 @@ bool codes_create(const team *ranks, const char *path, codes_shape shape, output
         [CODES_GROUPS] = shape.has_groups ? column_layout("/groups", ELEMENT_INT64, shape.rows)
                                           : (array_layout){0},
         [CODES_MARKS] = column_layout(MARKS_NAME, ELEMENT_UINT8, shape.rows),
+        [CODES_KEYS] = labels_layout(
+            KEYS_NAME, (cakd_labels){NULL, shape.keys.kind, shape.rows, shape.keys.width}),
     };
     attribute repeat_share = real_attribute(REPEAT_SHARE_NAME, &shape.repeat_share);
     file_layout layout = {CAKD_FILE_DATA, &repeat_share, 1, arrays, CODES_ARRAYS};

@@ -15,6 +15,7 @@ typedef enum {
     CODES_CLASS_NAMES,
     CODES_GROUPS,
     CODES_MARKS,
+    CODES_KEYS,
     CODES_ARRAYS
 } codes_array;
 
@@ -24,6 +25,7 @@ typedef struct {
     const label_dictionary *dictionary; /**< Empty without labels. */
     bool has_groups;
     double repeat_share; /**< As in row_marker. */
+    cakd_labels keys;    /**< Their kind and width; zeroed without any. */
 } codes_shape;
 
 /** Collective. output_finish ends the file. */

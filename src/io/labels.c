@@ -50,6 +50,16 @@ bool labels_fit_kind(cakd_labels labels, cakd_label_kind kind)
     return true;
 }
 
+cakd_label_kind labels_joint_kind(const team *ranks, cakd_labels old, cakd_labels more)
+{
+    cakd_label_kind given = (cakd_label_kind)team_max(ranks, more.kind);
+    if (old.kind == CAKD_LABELS_NONE || old.kind == given)
+        return given;
+    if (team_max(ranks, !labels_fit_kind(more, old.kind)) == 0)
+        return old.kind;
+    return team_max(ranks, !labels_fit_kind(old, given)) == 0 ? given : CAKD_LABELS_NONE;
+}
+
 void labels_copy(cakd_labels labels, size_t width, void *to)
 {
     for (size_t i = 0; i < labels.count; i++)

@@ -35,6 +35,9 @@ bool label_fits_either_sign(cakd_labels labels, size_t position);
 /** Whether all of them would mean the same as labels of another kind. */
 bool labels_fit_kind(cakd_labels labels, cakd_label_kind kind);
 
+/** Collective. The kind that holds every rank's `old` and `more`, or CAKD_LABELS_NONE. */
+cakd_label_kind labels_joint_kind(const team *ranks, cakd_labels old, cakd_labels more);
+
 /** An integer itself, or a hash of text that ignores its padding. */
 uint64_t label_key(cakd_labels labels, size_t position);
 

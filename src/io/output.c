@@ -68,6 +68,22 @@ static void start_file(const file_layout *layout, row_axes axes, output_file *ou
             output_write(output, i, 0, layout->arrays[i].rows, layout->arrays[i].contents, error);
 }
 
+/* Collective. Has the other ranks open the file that rank 0 has started. */
+static bool join_file(const team *ranks, output_file *output, cakd_error *error)
+{
+    if (team_agree(ranks, error)) {
+        team_broadcast(ranks, 0, output->temporary, sizeof output->temporary);
+        team_broadcast(ranks, 0, output->offsets, sizeof output->offsets);
+        output->unfinished = true;
+        if (ranks->rank != 0)
+            output->descriptor = open(output->temporary, O_WRONLY | O_CLOEXEC);
+        if (output->descriptor < 0)
+            FAIL(error, "%s: rank %zu cannot reach the output (%s); use a folder that all share",
+                 output->path, ranks->rank, strerror(errno));
+    }
+    return team_agree(ranks, error) || output_finish(ranks, output, error);
+}
+
 bool output_create(const team *ranks, const char *path, const file_layout *layout,
                    output_file *output, cakd_error *error)
 {
@@ -82,17 +98,16 @@ bool output_create_shaped(const team *ranks, const char *path, const file_layout
         output->row_bytes[i] = layout_row_bytes(&layout->arrays[i]);
     if (ranks->rank == 0 && ok(error))
         start_file(layout, axes, output, error);
-    if (team_agree(ranks, error)) {
-        team_broadcast(ranks, 0, output->temporary, sizeof output->temporary);
-        team_broadcast(ranks, 0, output->offsets, sizeof output->offsets);
-        output->unfinished = true;
-        if (ranks->rank != 0)
-            output->descriptor = open(output->temporary, O_WRONLY | O_CLOEXEC);
-        if (output->descriptor < 0)
-            FAIL(error, "%s: rank %zu cannot reach the output (%s); use a folder that all share",
-                 path, ranks->rank, strerror(errno));
-    }
-    return team_agree(ranks, error) || output_finish(ranks, output, error);
+    return join_file(ranks, output, error);
+}
+
+bool output_create_plain(const team *ranks, const char *path, double bytes, output_file *output,
+                         cakd_error *error)
+{
+    *output = (output_file){.path = path, .descriptor = -1, .row_bytes = {1}};
+    if (ranks->rank == 0 && ok(error) && output_check_room(path, bytes, error))
+        create_temporary(output, error);
+    return join_file(ranks, output, error);
 }
 
 bool output_write(const output_file *output, size_t array, uint64_t first, size_t count,

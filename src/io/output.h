@@ -44,6 +44,11 @@ bool output_create(const team *ranks, const char *path, const file_layout *layou
 bool output_create_shaped(const team *ranks, const char *path, const file_layout *layout,
                           row_axes axes, output_file *output, cakd_error *error);
 
+/** The same for a file that is not HDF5, and will take at least `bytes`. Its one array is of bytes.
+ */
+bool output_create_plain(const team *ranks, const char *path, double bytes, output_file *output,
+                         cakd_error *error);
+
 /** Not collective. Writes rows of the layout's array number `array`. */
 bool output_write(const output_file *output, size_t array, uint64_t first, size_t count,
                   const void *values, cakd_error *error);

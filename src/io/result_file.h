@@ -1,31 +1,28 @@
-/** The files that classify and search write. */
+/** The files that classify and search write: HDF5, or CSV if the name ends in .csv. */
 #ifndef CAKD_RESULT_FILE_H
 #define CAKD_RESULT_FILE_H
 
-#include "labels.h"
 #include "output.h"
-#include "query.h"
+#include "result_parts.h"
 
 #define PREDICTED_NAME "/predicted"
 #define NEIGHBORS_NAME "/neighbors"
 
 typedef struct {
-    uint64_t queries;
-    uint64_t first_row;                 /**< The row number, or id, of the first query. */
-    size_t k;                           /**< 0 leaves out the neighbours. */
-    const label_dictionary *dictionary; /**< NULL leaves out the predictions. */
-} result_shape;
+    result_shape shape;
+    output_file *output;
+    bool is_csv;
+    uint64_t bytes; /**< Of CSV, so far. */
+} result_file;
 
-/** Collective. output_finish ends the file. */
+/** Collective. What `shape` points to must outlive the file, which output_finish ends. */
 bool result_create(const team *ranks, const char *path, result_shape shape, output_file *output,
-                   cakd_error *error);
+                   result_file *file, cakd_error *error);
 
-/** Not collective. `first` counts from the file's first row. */
-bool result_write_labels(const output_file *output, uint64_t first, size_t count,
-                         const void *labels, cakd_error *error);
+/** Collective. Slabs follow one another from rank to rank, and then from call to call. */
+void result_write(const team *ranks, result_file *file, const result_slab *slab, cakd_error *error);
 
-/** The same, for neighbours. */
-bool result_write_neighbors(const output_file *output, uint64_t first, size_t count,
-                            const neighbor_table *found, cakd_error *error);
+/** The most memory that one query's answer takes until it is written. */
+size_t result_row_bytes(const result_shape *shape, const char *path);
 
 #endif

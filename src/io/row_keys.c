@@ -7,22 +7,6 @@
 #include <string.h>
 #include <xxhash.h>
 
-/* The kind that holds both the old keys and the new. */
-static cakd_label_kind joint_kind(const team *ranks, cakd_labels old, cakd_labels more,
-                                  const char *name, cakd_error *error)
-{
-    more.kind = (cakd_label_kind)team_max(ranks, more.kind);
-    if (old.kind == CAKD_LABELS_NONE || old.kind == more.kind)
-        return more.kind;
-    if (team_max(ranks, !labels_fit_kind(more, old.kind)) == 0)
-        return old.kind;
-    const char *const *kinds = choice_names(CAKD_CHOICE_LABEL_KIND);
-    if (team_max(ranks, !labels_fit_kind(old, more.kind)) != 0)
-        FAIL(error, "%s: its ids (%s) do not go with those of the index (%s)", name,
-             kinds[more.kind], kinds[old.kind]);
-    return more.kind;
-}
-
 /* Sends each key of `run`, whose first has place `first` among `total`, to the rank that is to
  * hold it, which appends it to `held`. */
 static bool move_run(const team *ranks, cakd_labels run, uint64_t first, uint64_t total,
@@ -58,7 +42,12 @@ bool row_keys_append(const team *ranks, row_keys *keys, cakd_labels more, const 
         return true;
     cakd_labels old = keys->own.view;
     label_list held = {0};
-    held.view.kind = joint_kind(ranks, old, more, name, error);
+    held.view.kind = labels_joint_kind(ranks, old, more);
+    cakd_label_kind given = (cakd_label_kind)team_max(ranks, more.kind);
+    const char *const *kinds = choice_names(CAKD_CHOICE_LABEL_KIND);
+    if (held.view.kind == CAKD_LABELS_NONE)
+        FAIL(error, "%s: its ids (%s) do not go with those of the index (%s)", name, kinds[given],
+             kinds[old.kind]);
     held.view.width = max_size(old.width, team_max(ranks, more.count ? more.width : 0));
     uint64_t before = more.count;
     team_sum_before(ranks, &before, 1);

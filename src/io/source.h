@@ -1,5 +1,5 @@
 /** Data files, read as one. Ranks read on their own, through HDF5's plain driver, so no rank can
- *  strand another. Only opening and matching columns are collective. */
+ *  strand another. Only source_open is collective, and those that say so. */
 #ifndef CAKD_SOURCE_H
 #define CAKD_SOURCE_H
 
@@ -76,7 +76,7 @@ bool source_read_rows(const source *input, uint64_t first, size_t count, void *v
  *  them apart. NULL if no column needs one, or on failure. */
 const double *source_choose_offsets(const source *input, arena *memory, cakd_error *error);
 
-/** Reads the rows' labels as classes, adding new ones to `dictionary`. */
+/** Reads the rows' labels as classes, adding new ones to `dictionary`. `classes` may be NULL. */
 bool source_learn_classes(const source *input, uint64_t first, size_t count,
                           label_dictionary *dictionary, uint32_t *classes, cakd_error *error);
 
@@ -89,6 +89,13 @@ bool source_read_groups(const source *input, uint64_t first, size_t count, uint6
 
 /** Appends the rows' keys to `keys`. */
 bool source_read_keys(const source *input, uint64_t first, size_t count, label_list *keys,
+                      cakd_error *error);
+
+/** Collective. The kind of the keys in use, and the width of the widest; zeroed without any. */
+cakd_labels source_key_shape(const team *ranks, const source *input, cakd_error *error);
+
+/** Reads the rows' keys into places of that width. */
+bool source_fill_keys(const source *input, uint64_t first, size_t count, size_t width, void *keys,
                       cakd_error *error);
 
 /** Reads each row's row_mark. Leaves `marks` alone for the rows of a file without any. */

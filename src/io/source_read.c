@@ -139,7 +139,7 @@ const double *source_choose_offsets(const source *input, arena *memory, cakd_err
     return needed ? rows : NULL;
 }
 
-/* Exactly one of `growing`, `fixed`, `kept` and `groups` is set. */
+/* Exactly one of `growing`, `fixed`, `kept`, `widest` and `groups` is set. */
 typedef struct {
     const char *name;
     cakd_label_kind kind;
@@ -147,6 +147,7 @@ typedef struct {
     const label_dictionary *fixed;
     uint32_t *classes;
     label_list *kept;
+    size_t *widest;
     uint64_t *groups;
 } label_target;
 
@@ -166,9 +167,12 @@ static void store_labels(const label_target *target, cakd_labels labels, size_t 
                          cakd_error *error)
 {
     if (target->growing)
-        dictionary_add(target->growing, labels, target->classes + at, error);
+        dictionary_add(target->growing, labels, target->classes ? target->classes + at : NULL,
+                       error);
     else if (target->fixed)
         dictionary_find(target->fixed, labels, target->classes + at);
+    else if (target->widest)
+        *target->widest = max_size(*target->widest, labels.width);
     else if (target->kept)
         label_list_append(target->kept, labels, error);
     else
@@ -221,6 +225,32 @@ bool source_read_keys(const source *input, uint64_t first, size_t count, label_l
 {
     label_target target = {source_keys_name(input), input->whole.keys, .kept = keys};
     return read_runs(input, first, count, read_labels, &target, error);
+}
+
+cakd_labels source_key_shape(const team *ranks, const source *input, cakd_error *error)
+{
+    cakd_label_kind kind = input->whole.keys;
+    if (kind != CAKD_LABELS_TEXT)
+        return (cakd_labels){.kind = kind, .width = kind ? sizeof(int64_t) : 0};
+    size_t widest = 1;
+    uint64_t start = share_start(input->count, ranks->size, ranks->rank);
+    label_target target = {source_keys_name(input), kind, .widest = &widest};
+    read_runs(input, input->first + start,
+              share_start(input->count, ranks->size, ranks->rank + 1) - start, read_labels, &target,
+              error);
+    return (cakd_labels){.kind = kind, .width = team_max(ranks, widest)};
+}
+
+bool source_fill_keys(const source *input, uint64_t first, size_t count, size_t width, void *keys,
+                      cakd_error *error)
+{
+    label_list read = {0};
+    if (source_read_keys(input, first, count, &read, error) && read.view.width > width)
+        FAIL(error, "%s: the file changed while it was being read", input->files.paths[0]);
+    if (ok(error))
+        labels_copy(read.view, width, keys);
+    label_list_free(&read);
+    return ok(error);
 }
 
 static bool read_marks(hdf5_scope *scope, const source *input, source_run run, size_t done,

@@ -7,13 +7,7 @@
 
 void write_html_text(FILE *stream, const char *text);
 
-/** One field. An apostrophe goes before what a spreadsheet would take for a formula. */
-void write_csv_text(FILE *stream, const char *text);
-
 /** One field of a gnuplot data file. Never put such text in a script. */
 void write_gnuplot_text(FILE *stream, const char *text);
-
-/** With enough digits to read back the same number; nothing for NaN. */
-void write_exact_number(FILE *stream, double number);
 
 #endif

@@ -1,4 +1,4 @@
-#include "markup.h"
+#include "csv_fields.h"
 #include "table.h"
 
 void table_write_csv(const table *grid, FILE *stream)

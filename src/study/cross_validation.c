@@ -1,6 +1,7 @@
 #include "cross_validation.h"
 
 #include "checkpoint.h"
+#include "column_scaler.h"
 #include "encoding.h"
 #include "folds.h"
 #include "numbers.h"
@@ -78,11 +79,12 @@ static bool encode_fold(const team *group, const validation_plan *plan, size_t f
                         dataset *test, cakd_score *scores, cakd_error *error)
 {
     const cakd_eval_options *options = plan->options;
+    cakd_metric metric = metric_before_scaling(&options->build);
     trained_encoder encoder = {0};
     double start = team_clock();
     if (train_encoder(group, train, plan->training, &encoder, error) &&
-        encode_dataset(group, &encoder, options->build.metric, train, error))
-        encode_dataset(group, &encoder, options->build.metric, test, error);
+        encode_dataset(group, &encoder, metric, train, error))
+        encode_dataset(group, &encoder, metric, test, error);
     double seconds = team_clock() - start;
     for (size_t method = 0; method < options->method_count; method++) {
         double *figures = scores[method * options->folds + fold].figures;
@@ -110,7 +112,8 @@ static bool run_wave(const validation_plan *plan, wave now, cakd_score *scores, 
     if (deliver(plan, now, false, &train, error) && deliver(plan, now, true, &test, error) &&
         team_split(ranks, own, &group, error)) {
         if (journal_branch(&group, name, error) &&
-            (!plan->training || encode_fold(&group, plan, fold, &train, &test, scores, error)))
+            (!plan->training || encode_fold(&group, plan, fold, &train, &test, scores, error)) &&
+            scale_fold(&group, &plan->options->build, &train, &test, error))
             run_fold_methods(&group, plan->options, plan->methods, &train, &test, scores + fold,
                              error);
         /* A fold that is done must still be saved if a slower one stops. */

@@ -47,6 +47,8 @@ static bool set_up_baselines(const team *ranks, cakd_build_options settings, con
     if (baseline_fold_create(ranks, train, settings.seed, &setup->fold, error) && setup->k == 0 &&
         index_build(ranks, &rows, &settings, &index, error))
         setup->k = largest_k(index_directory(index));
+    if (ok(error))
+        baseline_fold_weigh(setup->fold, settings.weights);
     index_free(index);
     return ok(error);
 }
@@ -78,7 +80,8 @@ static void run_baseline(const team *ranks, const baseline_setup *setup, eval_me
         figures[CAKD_FIGURE_CLASSIFY_SECONDS] = team_clock() - fitted;
         figures[CAKD_FIGURE_MEAN_K] = (double)setup->k;
     }
-    score_predictions(ranks, test, predicted, distances, setup->rows, figures, error);
+    score_predictions(ranks, test, predicted, distances, setup->rows, figures, method.pooled,
+                      error);
     baseline_model_free(model);
     free(predicted);
 }
@@ -95,7 +98,7 @@ static void run_own_method(const team *ranks, cakd_build_options settings, eval_
     double start = team_clock();
     if (index_build(ranks, train, &settings, &index, error)) {
         figures[CAKD_FIGURE_BUILD_SECONDS] = team_clock() - start;
-        score_index(ranks, index, test, figures, error);
+        score_index(ranks, index, test, figures, method.pooled, error);
     }
     index_free(index);
 }

@@ -4,11 +4,15 @@
 
 #include "baseline.h"
 
+struct class_counts;
+
 /** One of cakd's own methods, or a baseline. */
 typedef struct {
     cakd_method own;
     const baseline_method *baseline; /**< NULL for `own`. */
     size_t value; /**< Of the baseline's parameter; for `own`, the clusters, unless it is 0. */
+    struct class_counts
+        *pooled; /**< Gets the predictions that this rank makes in any fold; may be NULL. */
 } eval_method;
 
 /** Whether any of them is a baseline. */

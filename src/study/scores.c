@@ -4,10 +4,17 @@
 
 bool class_tally_take(arena *memory, size_t classes, class_tally *tally, cakd_error *error)
 {
-    tally->classes = classes;
+    *tally = (class_tally){.classes = classes};
     TAKE(memory, tally->support, classes + 1, error);
     TAKE(memory, tally->predicted, classes + 1, error);
     TAKE(memory, tally->correct, classes + 1, error);
+    return ok(error);
+}
+
+bool class_tally_take_whole(arena *memory, size_t classes, class_tally *tally, cakd_error *error)
+{
+    if (class_tally_take(memory, classes, tally, error) && classes <= CAKD_MAX_CONFUSION_CLASSES)
+        TAKE(memory, tally->confusion, classes * classes, error);
     return ok(error);
 }
 
@@ -19,23 +26,43 @@ void class_tally_add(class_tally *tally, const uint32_t *truth, const uint32_t *
         tally->predicted[predicted[i]]++;
         tally->correct[truth[i]] += truth[i] == predicted[i];
     }
+    for (size_t i = 0; tally->confusion && i < count; i++)
+        tally->confusion[truth[i] * tally->classes + predicted[i]]++;
 }
 
-void class_tally_score(const team *ranks, class_tally *tally, double *f1, double *accuracy)
+void class_tally_join(const team *ranks, class_tally *tally)
 {
     team_reduce(ranks, TEAM_SUM, tally->support, tally->classes + 1);
     team_reduce(ranks, TEAM_SUM, tally->predicted, tally->classes + 1);
     team_reduce(ranks, TEAM_SUM, tally->correct, tally->classes + 1);
+    if (tally->confusion)
+        team_reduce(ranks, TEAM_SUM, tally->confusion, tally->classes * tally->classes);
+}
+
+cakd_class_score class_tally_figures(const class_tally *tally, size_t class)
+{
+    cakd_class_score score = {.support = tally->support[class],
+                              .predicted = tally->predicted[class]};
+    double hits = (double)tally->correct[class];
+    if (hits > 0) {
+        score.precision = hits / (double)score.predicted;
+        score.recall = hits / (double)score.support;
+        score.f1 = 2 * hits / (double)(score.support + score.predicted);
+    }
+    return score;
+}
+
+void class_tally_score(const team *ranks, class_tally *tally, double *f1, double *accuracy)
+{
+    class_tally_join(ranks, tally);
     double rows = 0;
     double correct = 0;
     double weighted = 0;
     for (size_t i = 0; i <= tally->classes; i++) {
         double support = (double)tally->support[i];
-        double hits = (double)tally->correct[i];
-        if (hits > 0)
-            weighted += support * (2 * hits / (support + (double)tally->predicted[i]));
+        weighted += support * class_tally_figures(tally, i).f1;
         rows += support;
-        correct += hits;
+        correct += (double)tally->correct[i];
     }
     *f1 = rows > 0 ? weighted / rows : 0;
     *accuracy = rows > 0 ? correct / rows : 0;

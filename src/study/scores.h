@@ -4,21 +4,31 @@
 
 #include "team.h"
 
-typedef struct {
+typedef struct class_counts {
     size_t classes;
     /** For each class, and one more that stands for every label unseen in training. */
     uint64_t *support;
     uint64_t *predicted;
     uint64_t *correct;
+    uint64_t *confusion; /**< True class x predicted class; usually NULL. */
 } class_tally;
 
 bool class_tally_take(arena *memory, size_t classes, class_tally *tally, cakd_error *error);
 
-/** A true class may equal `tally->classes`. */
+/** The same, with a confusion matrix if the classes are few enough. */
+bool class_tally_take_whole(arena *memory, size_t classes, class_tally *tally, cakd_error *error);
+
+/** A true class may equal `tally->classes`, unless there is a matrix. */
 void class_tally_add(class_tally *tally, const uint32_t *truth, const uint32_t *predicted,
                      size_t count);
 
-/** Collective, and uses the tally up. F1 is the mean over classes, weighted by support. */
+/** Collective. Gives every rank the counts of all. */
+void class_tally_join(const team *ranks, class_tally *tally);
+
+/** Of one class. A figure with nothing to divide by is 0. */
+cakd_class_score class_tally_figures(const class_tally *tally, size_t class);
+
+/** Collective. Joins the tally. F1 is the mean over classes, weighted by support. */
 void class_tally_score(const team *ranks, class_tally *tally, double *f1, double *accuracy);
 
 /** How many of the count x k distances `found` are hits by the rule of ann-benchmarks: no more

@@ -1,1 +1,1 @@
-cakd_layer(text SOURCES text.c USES PkgConfig::JANSSON)
+cakd_layer(text SOURCES csv_fields.c text.c USES PkgConfig::JANSSON)

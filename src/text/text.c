@@ -7,7 +7,9 @@
 /* The length of the character at `text`, or 0 if it is not UTF-8, of which jansson is the judge. */
 static size_t character_length(const unsigned char *text)
 {
-    size_t length = *text < 0x80 ? 1 : *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : 4;
+    if (*text < 0x80)
+        return 1;
+    size_t length = *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : 4;
     json_t *valid = json_stringn((const char *)text, strnlen((const char *)text, length));
     json_decref(valid);
     return valid ? length : 0;

@@ -1,0 +1,28 @@
+/** From counts by class to what users read: classes in the order of their labels. */
+#ifndef CAKD_CLASS_REPORT_H
+#define CAKD_CLASS_REPORT_H
+
+#include "labels.h"
+#include "scores.h"
+
+/** The labels sorted, and the way between their places and their classes. */
+typedef struct {
+    cakd_labels labels;
+    uint32_t *classes; /**< By place. */
+    uint32_t *places;  /**< By class. */
+} class_order;
+
+bool class_order_take(arena *memory, cakd_labels known, class_order *order, cakd_error *error);
+
+/** Collective. Adds each rank's `more` to a dictionary that is the same on all, and stays so.
+ * `name` is what a message calls their origin. */
+bool dictionary_extend(const team *ranks, label_dictionary *dictionary, cakd_labels more,
+                       const char *name, cakd_error *error);
+
+/** Not collective. From a tally that is joined, and has a class for each of `known`. */
+cakd_class_report *class_report_new(const class_tally *tally, cakd_labels known, cakd_error *error);
+
+/** Frees the reports of a call that failed, and leaves NULL. `reports` may be NULL. */
+void class_reports_drop(cakd_class_report **reports, size_t count);
+
+#endif

@@ -1,0 +1,173 @@
+#include "class_tables.h"
+
+#include "describe.h"
+#include "text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MOST_LISTED = 100, MOST_IN_MATRIX = 32, COMMONEST_MISTAKES = 20 };
+
+/* jansson's integers are signed, so a label beyond them is given as its digits. */
+static json_t *label_json(cakd_labels labels, size_t position)
+{
+    const char *label = (const char *)labels.values + position * labels.width;
+    if (labels.kind == CAKD_LABELS_TEXT) {
+        char text[CAKD_MAX_LABEL_BYTES + 1];
+        snprintf(text, sizeof text, "%.*s", (int)labels.width, label);
+        return text_json(text);
+    }
+    int64_t value = 0;
+    memcpy(&value, label, sizeof value);
+    if (labels.kind == CAKD_LABELS_UINT64 && value < 0)
+        return json_sprintf("%" PRIu64, (uint64_t)value);
+    return json_integer(value);
+}
+
+static json_t *matrix_json(const uint64_t *counts, size_t side)
+{
+    json_t *rows = json_array();
+    for (size_t row = 0; row < side; row++) {
+        json_t *cells = json_array();
+        for (size_t column = 0; column < side; column++)
+            json_array_append_new(cells, json_integer((json_int_t)counts[row * side + column]));
+        json_array_append_new(rows, cells);
+    }
+    return rows;
+}
+
+void describe_classes(json_t *object, const cakd_class_report *report)
+{
+    int rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (!report || rank != 0) /* Only rank 0 prints, and this can be large. */
+        return;
+    json_t *list = json_array();
+    for (size_t i = 0; i < report->labels.count; i++) {
+        const cakd_class_score *score = &report->scores[i];
+        json_t *entry = json_object();
+        json_object_set_new(entry, "label", label_json(report->labels, i));
+        put_real(entry, "precision", score->precision);
+        put_real(entry, "recall", score->recall);
+        put_real(entry, "f1", score->f1);
+        put_integer(entry, "support", score->support);
+        put_integer(entry, "predicted", score->predicted);
+        json_array_append_new(list, entry);
+    }
+    json_object_set_new(object, "per_class", list);
+    if (report->confusion)
+        json_object_set_new(object, "confusion",
+                            matrix_json(report->confusion, report->labels.count));
+}
+
+static double figure(const json_t *classes, size_t class, const char *key)
+{
+    return json_number_value(json_object_get(json_array_get(classes, class), key));
+}
+
+/* Labels come last on a line, where no width or script can upset the columns. */
+static void print_label(const json_t *classes, size_t class)
+{
+    const json_t *label = json_object_get(json_array_get(classes, class), "label");
+    if (json_is_string(label))
+        text_print(stdout, json_string_value(label));
+    else
+        printf("%" JSON_INTEGER_FORMAT, json_integer_value(label));
+}
+
+/* The `room` items with the highest scores so far, highest first. Earlier ones win ties. */
+typedef struct {
+    size_t room;
+    size_t count;
+    size_t items[MOST_LISTED + 1];
+    double scores[MOST_LISTED + 1];
+} podium;
+
+static void podium_offer(podium *best, size_t item, double score)
+{
+    size_t place = best->count;
+    for (; place > 0 && best->scores[place - 1] < score; place--) {
+        best->items[place] = best->items[place - 1];
+        best->scores[place] = best->scores[place - 1];
+    }
+    best->items[place] = item;
+    best->scores[place] = score;
+    best->count += best->count < best->room;
+}
+
+static void print_figures(const json_t *classes)
+{
+    size_t count = json_array_size(classes);
+    podium shown = {.room = MOST_LISTED};
+    for (size_t i = 0; i < count; i++)
+        podium_offer(&shown, i, count > MOST_LISTED ? -figure(classes, i, "f1") : 0);
+    putchar('\n');
+    if (count > MOST_LISTED)
+        printf("The %d of %zu classes with the lowest F1; --json has all\n", MOST_LISTED, count);
+    puts("precision %  recall %    F1 %     support  class");
+    for (const size_t *class = shown.items; class < shown.items + shown.count; class ++) {
+        printf("%11.2f  %8.2f  %6.2f  %10.0f  ", 100 * figure(classes, *class, "precision"),
+               100 * figure(classes, *class, "recall"), 100 * figure(classes, *class, "f1"),
+               figure(classes, *class, "support"));
+        print_label(classes, *class);
+        putchar('\n');
+    }
+}
+
+static json_int_t cell(const json_t *matrix, size_t row, size_t column)
+{
+    return json_integer_value(json_array_get(json_array_get(matrix, row), column));
+}
+
+static void print_matrix(const json_t *classes, const json_t *matrix)
+{
+    size_t side = json_array_size(classes);
+    int width = 1;
+    for (size_t i = 0; i < side * side; i++) {
+        int digits = snprintf(NULL, 0, "%" JSON_INTEGER_FORMAT, cell(matrix, i / side, i % side));
+        width = digits > width ? digits : width;
+    }
+    puts("\nConfusion: a row for each true class, and a column for each predicted one, in that "
+         "order");
+    for (size_t row = 0; row < side; row++) {
+        for (size_t column = 0; column < side; column++)
+            printf("%*" JSON_INTEGER_FORMAT " ", width, cell(matrix, row, column));
+        putchar(' ');
+        print_label(classes, row);
+        putchar('\n');
+    }
+}
+
+static void print_mistakes(const json_t *classes, const json_t *matrix)
+{
+    size_t side = json_array_size(classes);
+    podium shown = {.room = COMMONEST_MISTAKES};
+    for (size_t i = 0; i < side * side; i++)
+        if (i / side != i % side && cell(matrix, i / side, i % side) > 0)
+            podium_offer(&shown, i, (double)cell(matrix, i / side, i % side));
+    puts(
+        "\nThe commonest mistakes; --json has the confusion matrix\n      rows  true -> predicted");
+    for (size_t i = 0; i < shown.count; i++) {
+        printf("%10.0f  ", shown.scores[i]);
+        print_label(classes, shown.items[i] / side);
+        fputs(" -> ", stdout);
+        print_label(classes, shown.items[i] % side);
+        putchar('\n');
+    }
+}
+
+void table_print_classes(const json_t *object)
+{
+    const json_t *classes = json_object_get(object, "per_class");
+    const json_t *matrix = json_object_get(object, "confusion");
+    if (json_array_size(classes) == 0)
+        return;
+    print_figures(classes);
+    if (!matrix)
+        printf("\nThere is no confusion matrix for more than %zu classes\n",
+               CAKD_MAX_CONFUSION_CLASSES);
+    else if (json_array_size(classes) <= MOST_IN_MATRIX)
+        print_matrix(classes, matrix);
+    else
+        print_mistakes(classes, matrix);
+}

@@ -1,0 +1,15 @@
+/** Results as CSV: a header, and then one line a query. */
+#ifndef CAKD_RESULT_CSV_H
+#define CAKD_RESULT_CSV_H
+
+#include "result_parts.h"
+
+typedef struct {
+    char *text; /**< To be given to free(), even after failure. */
+    size_t bytes;
+} csv_lines;
+
+/** The slab's lines, or the header if it is NULL. No locale changes them. */
+csv_lines result_csv_lines(const result_shape *shape, const result_slab *slab, cakd_error *error);
+
+#endif
