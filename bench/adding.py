@@ -7,7 +7,9 @@ from `cakd generate`. The status is 1 if a goal is missed.
 """
 
 import argparse
+import itertools
 import json
+import math
 import shutil
 import subprocess
 import sys
@@ -22,7 +24,7 @@ import numpy as np
 SETS = "letter,letter_codes,mnist_codes,speech_fsdd,mnist,generated"
 GENERATED_TRAIN, GENERATED_TEST = 100_000, 20_000
 STEPS = 10
-SEARCHED = 2000
+CLASSIFIED, SEARCHED = 50_000, 5000  # About; the test rows are repeated to make them up.
 MOST_F1_GAP = 0.2
 MOST_SLOWDOWN = 1.3
 MOST_ADD_SHARE = 0.1
@@ -44,8 +46,8 @@ class Trial:
         return report
 
     def build(self, index: str, rows: int) -> Report:
-        method = self.options.method
-        return self.run("build", "train.h5", "--rows", f":{rows}", "--method", method, "-o", index)
+        settings = ["--method", self.options.method, "--seed", self.options.seed]
+        return self.run("build", "train.h5", "--rows", f":{rows}", *settings, "-o", index)
 
     def add(self, index: str, first: int, end: int) -> Report:
         return self.run("add", index, "train.h5", "--rows", f"{first}:{end}")
@@ -53,10 +55,7 @@ class Trial:
     def ratios(self, command: str, *arguments: object) -> tuple[list[Report], float, float]:
         """The two indexes' reports, and the grown one's distances and time over the fresh one's."""
         rounds = [
-            [
-                self.run(command, name, "test.h5", *arguments, "-o", f"{name}.h5")
-                for name in ("grown", "fresh")
-            ]
+            [self.run(command, name, *arguments, "-o", f"{name}.h5") for name in ("grown", "fresh")]
             for _ in range(self.options.rounds)
         ]
         grown, fresh = (min(map(compute, reports)) for reports in zip(*rounds, strict=True))
@@ -80,14 +79,17 @@ class Trial:
             builds.append(compute(self.build("all", rows)))
         return min(adds) / min(builds)
 
-    def measure(self, rows: int) -> tuple[str, bool]:
+    def measure(self, rows: int, test_rows: int) -> tuple[str, bool]:
         ends = [int(end) for end in np.linspace(rows // self.options.growth, rows, STEPS + 1)]
         self.build("grown", ends[0])
-        for first, end in zip(ends, ends[1:], strict=False):
+        for first, end in itertools.pairwise(ends):
             grown = self.add("grown", first, end)
         fresh = self.build("fresh", rows)
-        scores, vote_work, vote_time = self.ratios("classify")
-        _, search_work, search_time = self.ratios("search", "-k", 10, "--rows", f":{SEARCHED}")
+        queries = ["test.h5"] * math.ceil(CLASSIFIED / test_rows)
+        scores, vote_work, vote_time = self.ratios("classify", *queries)
+        _, search_work, search_time = self.ratios(
+            "search", *queries, "-k", 10, "--rows", f":{SEARCHED}"
+        )
         same = self.same_neighbors()
         f1 = [100 * report["f1"] for report in scores]
         share = self.small_add_share(rows)
@@ -100,7 +102,7 @@ class Trial:
             f"{search_work:.2f}, {search_time:.2f}",
             f"{share:.3f}",
         ]
-        met = f1[1] - f1[0] <= MOST_F1_GAP and max(vote_time, search_time) <= MOST_SLOWDOWN
+        met = abs(f1[1] - f1[0]) <= MOST_F1_GAP and max(vote_time, search_time) <= MOST_SLOWDOWN
         return " | ".join(cells), met and same and share < MOST_ADD_SHARE
 
 
@@ -131,6 +133,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--sets", default=SETS)
     parser.add_argument("--method", default="auto")
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--growth", type=int, default=2, help="the factor that the adds bring")
     parser.add_argument("--rounds", type=int, default=3, help="the best of these is the time")
     parser.add_argument("--cakd", type=Path, default=Path(__file__).parent.parent / "build/cakd")
@@ -150,8 +153,10 @@ def main() -> None:
             by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
             for title, order in (("random", shuffled), ("by class", by_class)):
                 write(trial.folder / "train.h5", features[order], labels[order])
-                cells, met = trial.measure(rows)
-                print(f"| `{name}` | {title} | {cells} | {'met' if met else 'missed'} |", flush=True)
+                cells, met = trial.measure(rows, len(labels) - rows)
+                print(
+                    f"| `{name}` | {title} | {cells} | {'met' if met else 'missed'} |", flush=True
+                )
                 all_met &= met
     sys.exit(0 if all_met else 1)
 

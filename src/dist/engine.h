@@ -21,6 +21,7 @@ struct knn_index {
     router routing;
     shard owned;
     recall_setting calibrated;
+    uint64_t uprooted_rows; /**< Of trees that adds have freed, whose memory others may pin. */
 
     lane *lanes; /**< At least one for each thread. */
     size_t lane_count;

@@ -15,6 +15,7 @@ typedef struct {
     roster *list;
     const cluster_map *map;
     knn_index *grown;
+    bool *borrowed;     /* By cluster: it keeps its old trees. */
     listed_row *sorted; /* The rows to plant, by slot. */
     size_t *ends;
     buffer *rooms; /* By thread. */
@@ -24,12 +25,6 @@ typedef struct {
 static const cluster_entry *old_entry(const knn_index *old, const cluster_map *map, size_t cluster)
 {
     return cluster < map->kept ? &old->contents.clusters[map->origins[cluster]] : NULL;
-}
-
-static bool is_unchanged(const knn_index *old, const cluster_map *map, cakd_type type,
-                         size_t cluster)
-{
-    return type == old->contents.type && has_same_rows(&old->contents, map, cluster);
 }
 
 /* A hash of the id needs no count across ranks, and leaves a row in its piece as others come. */
@@ -55,8 +50,8 @@ static void estimate_demand(const planting *work, directory *contents)
 }
 
 /* Collective. Fills the directory's pieces, and `holders` with the ranks that have them now. */
-static bool list_pieces(const planting *work, const bool *unchanged, directory *contents,
-                        arena *memory, uint32_t **holders, cakd_error *error)
+static bool list_pieces(const planting *work, directory *contents, arena *memory,
+                        uint32_t **holders, cakd_error *error)
 {
     const roster *list = work->list;
     uint64_t *counts = arena_take(memory, contents->piece_count, sizeof *counts, error);
@@ -74,7 +69,7 @@ static bool list_pieces(const planting *work, const bool *unchanged, directory *
             (*holders)[piece] =
                 existed ? work->old->owned.owners[before->first_piece + i] : NO_OWNER;
             contents->pieces[piece] = (piece_entry){.cluster = cluster, .rows = counts[piece]};
-            if (existed && unchanged[cluster])
+            if (existed && work->borrowed[cluster])
                 contents->pieces[piece].rows =
                     work->old->contents.pieces[before->first_piece + i].rows;
         }
@@ -83,23 +78,41 @@ static bool list_pieces(const planting *work, const bool *unchanged, directory *
     return true;
 }
 
-static void list_clusters(const planting *work, bool *unchanged, directory *contents)
+/* Neighbouring trees share huge pages, which go back only when all of them are gone. So once many
+ * have been replaced, the rest follow; but for clusters of several pieces, whose cut must stay. */
+static uint64_t choose_borrowed(planting *work)
+{
+    const directory *before = &work->old->contents;
+    const cluster_map *map = work->map;
+    uint64_t uprooted = work->old->uprooted_rows + before->rows;
+    for (size_t cluster = 0; work->list->shape.type == before->type && cluster < map->kept;
+         cluster++) {
+        work->borrowed[cluster] = has_same_rows(before, map, cluster);
+        uprooted -= work->borrowed[cluster] ? map->clusters.sizes[cluster] : 0;
+    }
+    if (uprooted <= before->rows / 4)
+        return uprooted;
+    for (size_t cluster = 0; cluster < map->kept; cluster++)
+        work->borrowed[cluster] &= old_entry(work->old, map, cluster)->pieces > 1;
+    return 0;
+}
+
+static void list_clusters(const planting *work, directory *contents)
 {
     const directory *before = &work->old->contents;
     for (size_t cluster = 0; cluster < contents->centroids.count; cluster++) {
         cluster_entry *entry = &contents->clusters[cluster];
         const cluster_entry *origin = &before->clusters[work->map->origins[cluster]];
-        unchanged[cluster] = is_unchanged(work->old, work->map, contents->type, cluster);
         entry->k = origin->k;
         entry->first_piece = contents->piece_count;
-        entry->pieces =
-            unchanged[cluster] ? origin->pieces : divide_up(entry->rows, most_piece_rows(contents));
+        entry->pieces = work->borrowed[cluster] ? origin->pieces
+                                                : divide_up(entry->rows, most_piece_rows(contents));
         contents->piece_count += entry->pieces;
     }
 }
 
 /* Collective. An index without trees. */
-static bool create_grown(planting *work, bool *unchanged, cakd_error *error)
+static bool create_grown(planting *work, cakd_error *error)
 {
     const directory *before = &work->old->contents;
     const team *ranks = work->list->ranks;
@@ -109,14 +122,17 @@ static bool create_grown(planting *work, bool *unchanged, cakd_error *error)
     directory contents = {0};
     arena memory = {0};
     uint32_t *holders = NULL;
+    uint64_t uprooted = ok(error) ? choose_borrowed(work) : 0;
     if (ok(error) &&
         directory_start(&like, &before->options, &work->map->clusters, &contents, error))
-        list_clusters(work, unchanged, &contents);
+        list_clusters(work, &contents);
     contents.border = before->border;
-    if (list_pieces(work, unchanged, &contents, &memory, &holders, error))
+    if (list_pieces(work, &contents, &memory, &holders, error))
         work->grown = index_create(ranks, &contents, &work->old->tree_options, error);
-    if (ok(error))
+    if (ok(error)) {
+        work->grown->uprooted_rows = uprooted;
         shard_deal_again(&work->grown->owned, ranks, &work->grown->contents, holders, error);
+    }
     arena_free(&contents.memory);
     arena_free(&memory);
     return team_agree(ranks, error);
@@ -124,14 +140,14 @@ static bool create_grown(planting *work, bool *unchanged, cakd_error *error)
 
 /* Collective. Afterwards the roster has the rows to plant here, and only those that stay in their
  * cluster are still in the old trees. */
-static bool bring_rows_home(planting *work, const bool *unchanged, cakd_error *error)
+static bool bring_rows_home(planting *work, cakd_error *error)
 {
     roster *list = work->list;
     uint32_t *targets = allocate(list->count, sizeof *targets, error);
     size_t count = 0;
     for (size_t i = 0; targets && i < list->count; i++) {
         listed_row row = list->rows[i];
-        if (unchanged[row.home])
+        if (work->borrowed[row.home])
             continue;
         uint32_t owner = work->grown->owned.owners[piece_for(&work->grown->contents, &row)];
         targets[count] = owner == list->ranks->rank && !row.moved ? STAYS : owner;
@@ -208,17 +224,16 @@ static void plant_cluster(void *context, size_t cluster, size_t thread, cakd_err
     shard *to = &work->grown->owned;
     const cluster_entry *entry = &work->grown->contents.clusters[cluster];
     const cluster_entry *before = old_entry(work->old, work->map, cluster);
-    bool unchanged = before && is_unchanged(work->old, work->map, work->list->shape.type, cluster);
     for (size_t i = 0; i < entry->pieces; i++) {
         size_t piece = entry->first_piece + i;
         if (!index_owns(work->grown, piece))
             continue;
-        if (unchanged)
+        if (before && work->borrowed[cluster])
             to->trees[to->slots[piece]] = from->trees[from->slots[before->first_piece + i]];
         else
             plant_piece(work, piece, thread, error);
     }
-    if (work->consume && before && !unchanged)
+    if (work->consume && before && !work->borrowed[cluster])
         uproot(work->old, before);
 }
 
@@ -229,9 +244,9 @@ bool replant(knn_index *old, bool consume, roster *list, const cluster_map *map,
     size_t clusters = map->clusters.centroids.count;
     planting work = {.old = old, .consume = consume, .list = list, .map = map};
     arena memory = {0};
-    bool *unchanged = arena_take(&memory, clusters, sizeof *unchanged, error);
+    TAKE(&memory, work.borrowed, clusters, error);
     TAKE(&memory, work.rooms, ranks->threads, error);
-    if (create_grown(&work, unchanged, error) && bring_rows_home(&work, unchanged, error) &&
+    if (create_grown(&work, error) && bring_rows_home(&work, error) &&
         sort_by_slot(&work, &memory, error)) {
         meter_stage(ranks, CAKD_PHASE_TREES);
         if (consume)
@@ -250,7 +265,7 @@ void take_borrowed_trees(knn_index *old, const cluster_map *map, knn_index *grow
     for (size_t slot = 0; slot < grown->owned.piece_count; slot++) {
         size_t piece = grown->owned.pieces[slot];
         size_t cluster = grown->contents.pieces[piece].cluster;
-        if (!is_unchanged(old, map, grown->contents.type, cluster))
+        if (grown->owned.tree_memory[slot].newest)
             continue;
         size_t old_piece = old->contents.clusters[map->origins[cluster]].first_piece + piece -
                            grown->contents.clusters[cluster].first_piece;

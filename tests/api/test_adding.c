@@ -253,6 +253,48 @@ TEST(ids_continue_and_every_metric_and_encoder_finds_what_a_fresh_build_does)
     cakd_index_free(index);
 }
 
+/* The result lasts until the next call. */
+static cakd_files put_table(const char *path, size_t first, size_t count, bool reversed)
+{
+    static const char *kept;
+    static double cells[CELLS];
+    static int64_t keys[ROWS];
+    for (size_t i = 0; i < count * WIDTH; i++) {
+        cells[i] = values[first * WIDTH + (reversed ? i ^ (WIDTH - 1) : i)];
+        keys[i / WIDTH] = 9000 - (int64_t)(first + i / WIDTH);
+    }
+    put_array(path, "/features",
+              (test_array){H5T_NATIVE_DOUBLE, {count, WIDTH}, cells, .creation = 0});
+    put_array(path, "/ids", (test_array){H5T_NATIVE_INT64, {count}, keys, .creation = 0});
+    put_array(path, "/feature_names",
+              (test_array){text_type(1), {WIDTH}, reversed ? "dcba" : "abcd", .creation = 0});
+    kept = path;
+    return (cakd_files){.paths = &kept, .path_count = 1};
+}
+
+TEST(added_rows_are_matched_by_column_name_scaled_and_given_their_keys)
+{
+    /* The first rows have every column's extremes, so a fresh build learns the same scaling. */
+    const cakd_build_options scaled = {.scale = CAKD_SCALE_MINMAX};
+    fill_rows();
+    for (size_t axis = 0; axis < WIDTH; axis++) {
+        values[axis] = -1;
+        values[WIDTH + axis] = 200 + 300 * (double)axis;
+    }
+    cakd_index *grown = build_files(context, put_table("old.h5", 0, OLD, false), scaled);
+    add_arrays(grown, rows, (cakd_labels){0});
+    assert_refused(CAKD_FAILED, "have no ids, but the index has");
+    values[CELLS - 1] = INFINITY;
+    add_files(context, grown, NULL, put_table("bad.h5", OLD, ROWS - OLD, true));
+    assert_refused(CAKD_FAILED, "infinite");
+    values[CELLS - 1] = 7;
+    add_files(context, grown, NULL, put_table("new.h5", OLD, ROWS - OLD, true));
+    assert_succeeded(outcome.status);
+    grown = reopened(grown);
+    cakd_files all = put_table("all.h5", 0, ROWS, false);
+    assert_same_neighbors(grown, build_files(context, all, scaled), &all);
+}
+
 /* Small adds, large ones, and one past four times the rows. */
 static const uint64_t steps[] = {200, 203, 450, 451, 460, 900, 920, 1200};
 
@@ -301,6 +343,29 @@ TEST(an_index_that_grows_a_hundredfold_is_as_good_as_a_fresh_one)
     assert_true(reports[0].f1 > reports[1].f1 - 0.002);
     assert_true(reports[0].distances_per_query < 1.3 * reports[1].distances_per_query);
     assert_same_neighbors(indexes[0], indexes[1], &queries);
+}
+
+TEST(classes_that_arrive_one_by_one_get_clusters_of_their_own)
+{
+    enum { COUNT = 4000, STEP = 200 };
+    static uint8_t sorted[COUNT][DIM];
+    static int64_t classes[COUNT];
+    for (size_t i = 0, next = 0; next < COUNT; i++)
+        if (landsat_labels[i % COUNT] == (int64_t)(i / COUNT)) {
+            memcpy(sorted[next], landsat[i % COUNT], DIM);
+            classes[next++] = landsat_labels[i % COUNT];
+        }
+    cakd_rows all = {sorted, CAKD_UINT8, COUNT, DIM};
+    cakd_index *grown = build_rows(rows_slice(all, 0, COUNT / 2), classes, defaults);
+    for (size_t first = COUNT / 2; first < COUNT; first += STEP)
+        assert_succeeded(add_arrays(grown, rows_slice(all, first, STEP),
+                                    (cakd_labels){classes + first, CAKD_LABELS_INT64, 0, 8}));
+    cakd_index *fresh = build_rows(all, classes, defaults);
+    cakd_index_summary ours = summary_of(grown);
+    cakd_index_summary theirs = summary_of(fresh);
+    assert_true(ours.inertia < 1.08 * theirs.inertia && ours.clusters < theirs.clusters + 7);
+    assert_true(ours.k == theirs.k && ours.classes == theirs.classes);
+    assert_same_neighbors(grown, fresh, NULL);
 }
 
 TEST(an_index_built_with_groups_keeps_the_k_that_they_chose)
@@ -406,8 +471,10 @@ int test_main(void)
         cmocka_unit_test(new_classes_are_predicted_as_they_were_given),
         cmocka_unit_test(added_rows_lose_the_offsets_that_the_first_ones_did),
         cmocka_unit_test(ids_continue_and_every_metric_and_encoder_finds_what_a_fresh_build_does),
+        cmocka_unit_test(added_rows_are_matched_by_column_name_scaled_and_given_their_keys),
         cmocka_unit_test(ranks_threads_slabs_and_saving_between_adds_change_no_byte),
         cmocka_unit_test(an_index_that_grows_a_hundredfold_is_as_good_as_a_fresh_one),
+        cmocka_unit_test(classes_that_arrive_one_by_one_get_clusters_of_their_own),
         cmocka_unit_test(an_index_built_with_groups_keeps_the_k_that_they_chose),
         cmocka_unit_test(the_file_keeps_its_permissions_and_its_symbolic_link),
         cmocka_unit_test(jobs_that_add_to_one_file_at_once_lose_no_rows),

@@ -370,6 +370,30 @@ TEST(a_killed_study_resumes_on_other_ranks_and_says_how_to_draw)
     assert_one_line(CAKD "study clusters landsat.h5 -o killed", 1, "a different --folds");
 }
 
+TEST(a_killed_add_leaves_the_old_index_or_the_new_one)
+{
+    char *arguments[] = {COMMAND,        "add",     "killed.cakd", "landsat.h5",
+                         "--rows=4435:", "--quiet", NULL};
+    run_well("cp index.cakd grown.cakd && cp index.cakd killed.cakd");
+    run_well(ON(2) CAKD "add grown.cakd landsat.h5 --rows 4435: --json");
+    assert_true(number(report, "rows") == 6435 && number(report, "added_rows") == 2000 &&
+                number(report, "first_added_id") == 4435);
+
+    pid_t child = 0;
+    assert_int_equal(posix_spawn(&child, COMMAND, NULL, NULL, arguments, environ), 0);
+    bool ended = false;
+    while (!ended && !partial_file_exists())
+        ended = waitpid(child, NULL, WNOHANG) != 0;
+    if (!ended && kill(child, SIGKILL) == 0)
+        waitpid(child, NULL, 0);
+    /* The lock went with the process. */
+    if (same_bytes("killed.cakd", "index.cakd"))
+        run_well(CAKD "add killed.cakd landsat.h5 --rows 4435:");
+    assert_true(same_bytes("killed.cakd", "grown.cakd"));
+    run_well("rm -f .cakd-*.partial");
+    assert_one_line(CAKD "add grown.cakd landsat.h5 --no-labels --quiet", 1, "have no labels");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -387,6 +411,7 @@ int main(void)
         cmocka_unit_test(a_virtual_source_that_cannot_be_locked_is_read),
         cmocka_unit_test(odd_names_stay_text),
         cmocka_unit_test(help_has_an_example_and_version_names_the_libraries),
+        cmocka_unit_test(a_killed_add_leaves_the_old_index_or_the_new_one),
         cmocka_unit_test(termination_leaves_no_partial_file),
         cmocka_unit_test(a_killed_study_resumes_on_other_ranks_and_says_how_to_draw),
     };
