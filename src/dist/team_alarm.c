@@ -16,7 +16,7 @@ struct team_alarm {
     bool ringing; /* This rank has then told rank 0 or, being that, all others. */
     size_t received;
     double next_probe;
-    MPI_Request sends[];
+    MPI_Request *sends; /* In the same allocation. */
 };
 
 static size_t listeners(const team *ranks)
@@ -31,7 +31,8 @@ team_alarm *alarm_open(const team *ranks, cakd_stop_fn *cause, void *user, cakd_
         free(alarm);
         return NULL;
     }
-    *alarm = (team_alarm){.ranks = ranks, .cause = cause, .user = user};
+    *alarm = (team_alarm){
+        .ranks = ranks, .cause = cause, .user = user, .sends = (MPI_Request *)(alarm + 1)};
     return alarm;
 }
 

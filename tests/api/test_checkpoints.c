@@ -14,7 +14,7 @@ enum { FOLDS = 3, METHODS = 3, NEVER = 0 };
 
 static const cakd_files some_rows = {FILES(LANDSAT), ROW_RANGE(0, 600)};
 
-static size_t polls_left;
+static size_t polls_left, polls_made;
 static char warning[2048];
 static cakd_report report;
 static cakd_score scores[METHODS * FOLDS];
@@ -22,6 +22,7 @@ static cakd_score scores[METHODS * FOLDS];
 static bool stop_when_polls_run_out(void *user)
 {
     (void)user;
+    polls_made++;
     return polls_left != NEVER && --polls_left == 0;
 }
 
@@ -99,6 +100,7 @@ static cakd_status run_once(const job *work, attempt plan, const char *output)
     MPI_Comm comm = MPI_COMM_NULL;
     MPI_Comm_split(MPI_COMM_WORLD, own_rank() < size, 0, &comm);
     polls_left = own_rank() == plan.stopper % size ? plan.polls : NEVER;
+    polls_made = 0;
     report = (cakd_report){0};
     warning[0] = '\0';
     if (own_rank() < size) {
@@ -125,6 +127,7 @@ static cakd_status run_once(const job *work, attempt plan, const char *output)
     MPI_Comm_free(&comm);
     MPI_Bcast(&outcome, sizeof outcome, MPI_BYTE, 0, MPI_COMM_WORLD);
     MPI_Bcast(&report, sizeof report, MPI_BYTE, 0, MPI_COMM_WORLD);
+    MPI_Bcast(&polls_made, sizeof polls_made, MPI_BYTE, 0, MPI_COMM_WORLD);
     MPI_Bcast(warning, sizeof warning, MPI_BYTE, 0, MPI_COMM_WORLD);
     MPI_Bcast(scores, sizeof scores, MPI_BYTE, 0, MPI_COMM_WORLD);
     return outcome.status;
@@ -231,6 +234,23 @@ TEST(studies_stop_and_resume)
     assert_true(file_exists("study/report.html"));
 }
 
+/* Polls come with every piece of work, so they measure it without a clock. */
+TEST(work_that_was_done_is_not_done_again)
+{
+    const job kinds[] = {{build, .options.method = CAKD_AUTO},
+                         {build, .options.method = CAKD_CAKD},
+                         {train, .options.encoding.train = image_net(2)},
+                         {.run = evaluate}};
+    for (const job *work = kinds; work < kinds + LENGTH(kinds); work++) {
+        assert_succeeded(run_once(work, (attempt){.ranks = 1}, "unbroken"));
+        size_t whole = polls_made;
+        assert_int_equal(run_once(work, (attempt){.ranks = 1, .polls = 3 * whole / 4}, "pieced"),
+                         CAKD_STOPPED);
+        assert_succeeded(run_once(work, (attempt){.ranks = 1}, "pieced"));
+        assert_in_range(polls_made, 1, whole / 2);
+    }
+}
+
 /* Stops a build midway, and names the one file of its checkpoint. */
 static void leave_checkpoint(const job *work, char path[PATH_MAX])
 {
@@ -314,6 +334,7 @@ int test_main(void)
         cmocka_unit_test(saves_at_intervals_change_nothing),
         cmocka_unit_test(evaluations_resume_to_the_same_scores),
         cmocka_unit_test(studies_stop_and_resume),
+        cmocka_unit_test(work_that_was_done_is_not_done_again),
         cmocka_unit_test(a_checkpoint_of_other_data_or_options_is_named_and_left_alone),
         cmocka_unit_test(a_damaged_checkpoint_is_named_and_not_used),
         cmocka_unit_test(failing_to_save_ends_only_a_job_that_was_stopping),
