@@ -1,6 +1,7 @@
 #include "assembly.h"
 
 #include "checkpoint.h"
+#include "forecast.h"
 #include "meter.h"
 #include "method.h"
 #include "shuffle.h"
@@ -149,7 +150,9 @@ bool assemble_index(const team *ranks, dataset *data, const blueprint *design, k
         directory_start(data, design->options, clusters, &contents, error) &&
         cut_into_pieces(&contents, places.sizes, error))
         *built = index_create(ranks, &contents, &design->tree, error);
+    bool tunes = design->options->method == CAKD_AUTO && data->classes;
     bool shipped = team_agree(ranks, error) && *built &&
+                   (!tunes || deal_by_forecast(*built, data->rows, error)) &&
                    shuffle_rows(*built, data, design, places, &received, error);
     if (!design->keep_data)
         dataset_free(data);
