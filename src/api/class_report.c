@@ -63,7 +63,7 @@ typedef struct {
     arena memory;
 } held_report;
 
-static void fill_report(const class_tally *tally, cakd_labels known, const uint32_t *classes,
+static void fill_report(const class_counts *tally, cakd_labels known, const uint32_t *classes,
                         size_t count, held_report *held, cakd_error *error)
 {
     void *labels = arena_take(&held->memory, count, known.width, error);
@@ -75,7 +75,7 @@ static void fill_report(const class_tally *tally, cakd_labels known, const uint3
         return;
     labels_of_classes(known, classes, count, labels);
     for (size_t row = 0; row < count; row++) {
-        scores[row] = class_tally_figures(tally, classes[row]);
+        scores[row] = class_counts_figures(tally, classes[row]);
         for (size_t column = 0; confusion && column < count; column++)
             confusion[row * count + column] =
                 tally->confusion[classes[row] * tally->classes + classes[column]];
@@ -83,7 +83,7 @@ static void fill_report(const class_tally *tally, cakd_labels known, const uint3
     held->report = (cakd_class_report){{labels, known.kind, count, known.width}, scores, confusion};
 }
 
-cakd_class_report *class_report_new(const class_tally *tally, cakd_labels known, cakd_error *error)
+cakd_class_report *class_report_new(const class_counts *tally, cakd_labels known, cakd_error *error)
 {
     held_report *held = allocate(1, sizeof *held, error);
     if (!held)
@@ -135,7 +135,7 @@ cakd_status cakd_labels_compare(cakd_context *context, cakd_labels truth, cakd_l
     cakd_error outcome = {0};
     label_dictionary known = {0};
     arena memory = {0};
-    class_tally tally;
+    class_counts tally;
     *classes = NULL;
     check_compared(ranks, truth, "true labels", truth.count, &outcome);
     check_compared(ranks, predicted, "predictions", truth.count, &outcome);
@@ -143,12 +143,12 @@ cakd_status cakd_labels_compare(cakd_context *context, cakd_labels truth, cakd_l
     if (team_agree(ranks, &outcome) &&
         dictionary_extend(ranks, &known, predicted, rows_name(NULL), &outcome) &&
         dictionary_extend(ranks, &known, truth, rows_name(NULL), &outcome))
-        class_tally_take_whole(&memory, known.labels.view.count, &tally, &outcome);
+        class_counts_take_whole(&memory, known.labels.view.count, 1, &tally, &outcome);
     if (team_agree(ranks, &outcome)) {
         dictionary_find(&known, truth, numbers);
         dictionary_find(&known, predicted, numbers + truth.count);
-        class_tally_add(&tally, numbers, numbers + truth.count, truth.count);
-        class_tally_join(ranks, &tally);
+        class_counts_add(&tally, numbers, numbers + truth.count, truth.count);
+        class_counts_join(ranks, &tally);
         *classes = class_report_new(&tally, known.labels.view, &outcome);
     }
     if (!team_agree(ranks, &outcome))

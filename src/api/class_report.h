@@ -20,7 +20,8 @@ bool dictionary_extend(const team *ranks, label_dictionary *dictionary, cakd_lab
                        const char *name, cakd_error *error);
 
 /** Not collective. From a tally that is joined, and has a class for each of `known`. */
-cakd_class_report *class_report_new(const class_tally *tally, cakd_labels known, cakd_error *error);
+cakd_class_report *class_report_new(const class_counts *tally, cakd_labels known,
+                                    cakd_error *error);
 
 /** Frees the reports of a call that failed, and leaves NULL. `reports` may be NULL. */
 void class_reports_drop(cakd_class_report **reports, size_t count);

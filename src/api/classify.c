@@ -85,7 +85,7 @@ typedef struct {
     class_order order;
     uint32_t *truth;
     uint32_t *classes;
-    class_tally tally;
+    class_counts tally;
     uint64_t work;
 } classify_job;
 
@@ -140,8 +140,11 @@ static bool prepare_job(classify_job *job, const char *output, cakd_classify_opt
         return false;
     TAKE(&stream->memory, job->truth, stream->capacity, error);
     TAKE(&stream->memory, job->classes, stream->capacity, error);
-    (by_class ? class_tally_take_whole : class_tally_take)(
-        &stream->memory, job->scored_labels->labels.view.count, &job->tally, error);
+    size_t classes = job->scored_labels->labels.view.count;
+    if (by_class)
+        class_counts_take_whole(&stream->memory, classes, 1, &job->tally, error);
+    else
+        class_counts_take(&stream->memory, classes, &job->tally, error);
     return team_agree(ranks, error);
 }
 
@@ -161,7 +164,7 @@ static void classify_slab(classify_job *job)
         return;
     call_lap(stream->call, &stream->call->seconds.compute);
     if (job->scored)
-        class_tally_add(&job->tally, job->truth, job->classes, answers->count);
+        class_counts_add(&job->tally, job->truth, job->classes, answers->count);
     if (answers->predicted)
         labels_of_classes(cakd_index_labels(stream->index), job->classes, answers->count,
                           answers->predicted);
@@ -193,7 +196,7 @@ cakd_status cakd_index_classify_files_with(cakd_index *index, const cakd_files *
     double f1 = 0;
     double accuracy = 0;
     if (ok(&call.error) && job.scored)
-        class_tally_score(ranks, &job.tally, &f1, &accuracy);
+        class_counts_score(ranks, &job.tally, &f1, &accuracy);
     if (ok(&call.error) && classes)
         *classes = class_report_new(&job.tally, job.extended.labels.view, &call.error);
     if (stream_close(&job.stream)) {

@@ -26,18 +26,20 @@ static bool score_folds(const cakd_data *data, cakd_eval_options options,
 static bool pool_predictions(const team *ranks, eval_method *methods, size_t count, size_t classes,
                              arena *memory, cakd_error *error)
 {
-    for (size_t i = 0; i < count && TAKE(memory, methods[i].pooled, 1, error); i++)
-        class_tally_take_whole(memory, classes, methods[i].pooled, error);
+    class_counts *counts = arena_take(memory, 2 * count, sizeof *counts, error);
+    if (counts && class_counts_take_whole(memory, classes, 2 * count, counts, error))
+        for (size_t i = 0; i < count; i++) {
+            methods[i].pooled = &counts[i];
+            methods[i].in_fold = &counts[count + i];
+        }
     return team_agree(ranks, error);
 }
 
 static bool report_classes(const team *ranks, const eval_method *methods, size_t count,
                            cakd_labels known, cakd_class_report **classes, cakd_error *error)
 {
-    for (size_t i = 0; i < count; i++) {
-        class_tally_join(ranks, methods[i].pooled);
+    for (size_t i = 0; i < count; i++)
         classes[i] = class_report_new(methods[i].pooled, known, error);
-    }
     if (!team_agree(ranks, error))
         class_reports_drop(classes, count);
     return ok(error);
@@ -76,8 +78,8 @@ cakd_status cakd_data_evaluate_classes(const cakd_data *data, const cakd_eval_op
     if (team_agree(ranks, &call.error) &&
         data_load(&ordered, metric_before_scaling(&options->build), encodes(encoding), &loaded,
                   &dictionary, &call) &&
-        resumable_begin(data->context, "eval", fingerprint_eval(options, &plan), &loaded,
-                        &call.error) &&
+        resumable_begin(data->context, "eval", fingerprint_eval(options, &plan) + (classes != NULL),
+                        &loaded, &call.error) &&
         (!classes ||
          pool_predictions(ranks, methods, count, loaded.class_count, &memory, &call.error)) &&
         score_folds(&ordered, *options, methods, &plan, &loaded, scores, &call.error) &&

@@ -95,6 +95,26 @@ static bool encode_fold(const team *group, const validation_plan *plan, size_t f
     return ok(error);
 }
 
+static void clear_fold_counts(const validation_plan *plan)
+{
+    for (size_t method = 0; method < plan->options->method_count; method++) {
+        const class_counts *counts = plan->methods[method].in_fold;
+        if (counts)
+            memset(counts->support, 0, counts->cells * sizeof *counts->support);
+    }
+}
+
+/* One rank of each group brings its fold's counts. */
+static void pool_fold_counts(const validation_plan *plan)
+{
+    for (size_t i = 0; i < plan->options->method_count && plan->methods[i].pooled; i++) {
+        const eval_method *method = &plan->methods[i];
+        class_counts_join(plan->ranks, method->in_fold);
+        for (size_t cell = 0; cell < method->pooled->cells; cell++)
+            method->pooled->support[cell] += method->in_fold->support[cell];
+    }
+}
+
 static bool run_wave(const validation_plan *plan, wave now, cakd_score *scores, cakd_error *error)
 {
     const team *ranks = plan->ranks;
@@ -104,6 +124,7 @@ static bool run_wave(const validation_plan *plan, wave now, cakd_score *scores, 
     for (size_t method = 0; method < plan->options->method_count; method++)
         memset(&scores[method * plan->options->folds + now.first_fold], 0,
                now.folds * sizeof *scores);
+    clear_fold_counts(plan);
     dataset train = {0};
     dataset test = {0};
     team group = {0};
@@ -119,6 +140,8 @@ static bool run_wave(const validation_plan *plan, wave now, cakd_score *scores, 
         /* A fold that is done must still be saved if a slower one stops. */
         groups_agree(ranks, error);
         journal_close(&group, error);
+        if (group.rank != 0)
+            clear_fold_counts(plan);
     }
     team_free(&group);
     dataset_free(&train);
@@ -157,12 +180,16 @@ static bool run_waves(const validation_plan *plan, cakd_score *scores, cakd_erro
     resumable_step waves = {.name = "folds",
                             .state = {STATE_OF(now.first_fold),
                                       STATE_ARRAY(scores, plan->options->method_count * folds)}};
+    const class_counts *pooled = plan->methods[0].pooled;
+    if (pooled)
+        waves.state[2] = STATE_ARRAY(pooled->support, plan->options->method_count * pooled->cells);
     step_begin(plan->ranks, &waves, error);
     while (step_pause(&waves, error) && now.first_fold < folds) {
         now.folds = min_size(most, folds - now.first_fold);
         if (!run_wave(plan, now, scores, error))
             continue;
         share_scores(plan, now, scores);
+        pool_fold_counts(plan);
         now.first_fold += now.folds;
         team_report(plan->ranks, "folds", now.first_fold, folds);
     }

@@ -80,7 +80,7 @@ static void run_baseline(const team *ranks, const baseline_setup *setup, eval_me
         figures[CAKD_FIGURE_CLASSIFY_SECONDS] = team_clock() - fitted;
         figures[CAKD_FIGURE_MEAN_K] = (double)setup->k;
     }
-    score_predictions(ranks, test, predicted, distances, setup->rows, figures, method.pooled,
+    score_predictions(ranks, test, predicted, distances, setup->rows, figures, method.in_fold,
                       error);
     baseline_model_free(model);
     free(predicted);
@@ -98,7 +98,7 @@ static void run_own_method(const team *ranks, cakd_build_options settings, eval_
     double start = team_clock();
     if (index_build(ranks, train, &settings, &index, error)) {
         figures[CAKD_FIGURE_BUILD_SECONDS] = team_clock() - start;
-        score_index(ranks, index, test, figures, method.pooled, error);
+        score_index(ranks, index, test, figures, method.in_fold, error);
     }
     index_free(index);
 }
@@ -115,6 +115,8 @@ bool run_fold_methods(const team *ranks, const cakd_eval_options *options,
         double *figures = scores[i * options->folds].figures;
         resumable_step method = {.name = "method",
                                  .state = {STATE_ARRAY(figures, CAKD_FIGURE_COUNT)}};
+        if (methods[i].in_fold)
+            method.state[1] = STATE_ARRAY(methods[i].in_fold->support, methods[i].in_fold->cells);
         if (!step_begin(ranks, &method, error))
             continue;
         dataset borrowed = borrow(train);

@@ -3,16 +3,16 @@
 #define CAKD_FOLD_METHODS_H
 
 #include "baseline.h"
-
-struct class_counts;
+#include "scores.h"
 
 /** One of cakd's own methods, or a baseline. */
 typedef struct {
     cakd_method own;
     const baseline_method *baseline; /**< NULL for `own`. */
     size_t value; /**< Of the baseline's parameter; for `own`, the clusters, unless it is 0. */
-    struct class_counts
-        *pooled; /**< Gets the predictions that this rank makes in any fold; may be NULL. */
+    /* Both NULL, unless a report by class is wanted. */
+    class_counts *in_fold;
+    class_counts *pooled; /**< Over the folds so far. All methods' are one run of counts. */
 } eval_method;
 
 /** Whether any of them is a baseline. */

@@ -1,22 +1,23 @@
 #include "fold_scoring.h"
 
 #include "query.h"
-#include "scores.h"
 
 #include <stdlib.h>
 
 bool score_predictions(const team *ranks, const dataset *test, const uint32_t *predicted,
                        uint64_t distances, uint64_t train_rows, double *figures,
-                       class_tally *pooled, cakd_error *error)
+                       class_counts *by_class, cakd_error *error)
 {
     arena memory = {0};
-    class_tally tally;
-    class_tally_take(&memory, test->class_count, &tally, error);
+    class_counts tally;
+    class_counts_take(&memory, test->class_count, &tally, error);
     if (team_agree(ranks, error)) {
-        class_tally_add(&tally, test->classes, predicted, test->rows.count);
-        if (pooled)
-            class_tally_add(pooled, test->classes, predicted, test->rows.count);
-        class_tally_score(ranks, &tally, &figures[CAKD_FIGURE_F1], &figures[CAKD_FIGURE_ACCURACY]);
+        class_counts_add(&tally, test->classes, predicted, test->rows.count);
+        if (by_class) {
+            class_counts_add(by_class, test->classes, predicted, test->rows.count);
+            class_counts_join(ranks, by_class);
+        }
+        class_counts_score(ranks, &tally, &figures[CAKD_FIGURE_F1], &figures[CAKD_FIGURE_ACCURACY]);
         double queries = (double)team_sum(ranks, test->rows.count);
         double each = (double)team_sum(ranks, distances) / queries;
         figures[CAKD_FIGURE_DISTANCES] = each;
@@ -29,7 +30,7 @@ bool score_predictions(const team *ranks, const dataset *test, const uint32_t *p
 }
 
 bool score_index(const team *ranks, knn_index *index, const dataset *test, double *figures,
-                 class_tally *pooled, cakd_error *error)
+                 class_counts *by_class, cakd_error *error)
 {
     uint32_t *predicted = allocate(test->rows.count, sizeof *predicted, error);
     uint64_t distances = 0;
@@ -41,7 +42,8 @@ bool score_index(const team *ranks, knn_index *index, const dataset *test, doubl
         index_summarise(index, &summary);
         figures[CAKD_FIGURE_MEAN_K] = summary.mean_k;
         figures[CAKD_FIGURE_CLUSTERS] = (double)summary.clusters;
-        score_predictions(ranks, test, predicted, distances, summary.rows, figures, pooled, error);
+        score_predictions(ranks, test, predicted, distances, summary.rows, figures, by_class,
+                          error);
     }
     free(predicted);
     return ok(error);

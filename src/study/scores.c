@@ -2,24 +2,32 @@
 
 #include <math.h>
 
-bool class_tally_take(arena *memory, size_t classes, class_tally *tally, cakd_error *error)
+static bool take(arena *memory, size_t classes, bool with_matrix, size_t count,
+                 class_counts *tallies, cakd_error *error)
 {
-    *tally = (class_tally){.classes = classes};
-    TAKE(memory, tally->support, classes + 1, error);
-    TAKE(memory, tally->predicted, classes + 1, error);
-    TAKE(memory, tally->correct, classes + 1, error);
+    size_t each = classes + 1;
+    size_t cells = 3 * each + (with_matrix ? classes * classes : 0);
+    uint64_t *next = arena_take(memory, count * cells, sizeof *next, error);
+    for (size_t i = 0; next && i < count; i++, next += cells)
+        tallies[i] = (class_counts){
+            classes, next, next + each, next + 2 * each, with_matrix ? next + 3 * each : NULL,
+            cells};
     return ok(error);
 }
 
-bool class_tally_take_whole(arena *memory, size_t classes, class_tally *tally, cakd_error *error)
+bool class_counts_take(arena *memory, size_t classes, class_counts *tally, cakd_error *error)
 {
-    if (class_tally_take(memory, classes, tally, error) && classes <= CAKD_MAX_CONFUSION_CLASSES)
-        TAKE(memory, tally->confusion, classes * classes, error);
-    return ok(error);
+    return take(memory, classes, false, 1, tally, error);
 }
 
-void class_tally_add(class_tally *tally, const uint32_t *truth, const uint32_t *predicted,
-                     size_t count)
+bool class_counts_take_whole(arena *memory, size_t classes, size_t count, class_counts *tallies,
+                             cakd_error *error)
+{
+    return take(memory, classes, classes <= CAKD_MAX_CONFUSION_CLASSES, count, tallies, error);
+}
+
+void class_counts_add(class_counts *tally, const uint32_t *truth, const uint32_t *predicted,
+                      size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         tally->support[truth[i]]++;
@@ -30,16 +38,12 @@ void class_tally_add(class_tally *tally, const uint32_t *truth, const uint32_t *
         tally->confusion[truth[i] * tally->classes + predicted[i]]++;
 }
 
-void class_tally_join(const team *ranks, class_tally *tally)
+void class_counts_join(const team *ranks, class_counts *tally)
 {
-    team_reduce(ranks, TEAM_SUM, tally->support, tally->classes + 1);
-    team_reduce(ranks, TEAM_SUM, tally->predicted, tally->classes + 1);
-    team_reduce(ranks, TEAM_SUM, tally->correct, tally->classes + 1);
-    if (tally->confusion)
-        team_reduce(ranks, TEAM_SUM, tally->confusion, tally->classes * tally->classes);
+    team_reduce(ranks, TEAM_SUM, tally->support, tally->cells);
 }
 
-cakd_class_score class_tally_figures(const class_tally *tally, size_t class)
+cakd_class_score class_counts_figures(const class_counts *tally, size_t class)
 {
     cakd_class_score score = {.support = tally->support[class],
                               .predicted = tally->predicted[class]};
@@ -52,15 +56,15 @@ cakd_class_score class_tally_figures(const class_tally *tally, size_t class)
     return score;
 }
 
-void class_tally_score(const team *ranks, class_tally *tally, double *f1, double *accuracy)
+void class_counts_score(const team *ranks, class_counts *tally, double *f1, double *accuracy)
 {
-    class_tally_join(ranks, tally);
+    class_counts_join(ranks, tally);
     double rows = 0;
     double correct = 0;
     double weighted = 0;
     for (size_t i = 0; i <= tally->classes; i++) {
         double support = (double)tally->support[i];
-        weighted += support * class_tally_figures(tally, i).f1;
+        weighted += support * class_counts_figures(tally, i).f1;
         rows += support;
         correct += (double)tally->correct[i];
     }

@@ -4,32 +4,34 @@
 
 #include "team.h"
 
-typedef struct class_counts {
+typedef struct {
     size_t classes;
     /** For each class, and one more that stands for every label unseen in training. */
     uint64_t *support;
     uint64_t *predicted;
     uint64_t *correct;
     uint64_t *confusion; /**< True class x predicted class; usually NULL. */
-} class_tally;
+    size_t cells;        /**< In all these arrays, which follow one another from `support`. */
+} class_counts;
 
-bool class_tally_take(arena *memory, size_t classes, class_tally *tally, cakd_error *error);
+bool class_counts_take(arena *memory, size_t classes, class_counts *tally, cakd_error *error);
 
-/** The same, with a confusion matrix if the classes are few enough. */
-bool class_tally_take_whole(arena *memory, size_t classes, class_tally *tally, cakd_error *error);
+/** The same for `count` of them in one run, each with a confusion matrix if the classes are few. */
+bool class_counts_take_whole(arena *memory, size_t classes, size_t count, class_counts *tallies,
+                             cakd_error *error);
 
 /** A true class may equal `tally->classes`, unless there is a matrix. */
-void class_tally_add(class_tally *tally, const uint32_t *truth, const uint32_t *predicted,
-                     size_t count);
+void class_counts_add(class_counts *tally, const uint32_t *truth, const uint32_t *predicted,
+                      size_t count);
 
 /** Collective. Gives every rank the counts of all. */
-void class_tally_join(const team *ranks, class_tally *tally);
+void class_counts_join(const team *ranks, class_counts *tally);
 
 /** Of one class. A figure with nothing to divide by is 0. */
-cakd_class_score class_tally_figures(const class_tally *tally, size_t class);
+cakd_class_score class_counts_figures(const class_counts *tally, size_t class);
 
 /** Collective. Joins the tally. F1 is the mean over classes, weighted by support. */
-void class_tally_score(const team *ranks, class_tally *tally, double *f1, double *accuracy);
+void class_counts_score(const team *ranks, class_counts *tally, double *f1, double *accuracy);
 
 /** How many of the count x k distances `found` are hits by the rule of ann-benchmarks: no more
  *  than 0.001 beyond the query's true kth distance. */

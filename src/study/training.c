@@ -79,15 +79,15 @@ static bool validate(const training_run *run, cakd_epoch *result, cakd_error *er
 {
     const dataset *rows = &run->validation;
     arena memory = {0};
-    class_tally tally;
+    class_counts tally;
     uint32_t *predicted = NULL;
     TAKE(&memory, predicted, rows->rows.count, error);
-    if (class_tally_take(&memory, rows->class_count, &tally, error) &&
+    if (class_counts_take(&memory, rows->class_count, &tally, error) &&
         trained_prepare(run->encoder, run->ranks->isa, error))
         infer_rows(run->ranks, run->encoder, rows->rows, NULL, predicted, error);
     if (team_agree(run->ranks, error)) {
-        class_tally_add(&tally, rows->classes, predicted, rows->rows.count);
-        class_tally_score(run->ranks, &tally, &result->f1, &result->accuracy);
+        class_counts_add(&tally, rows->classes, predicted, rows->rows.count);
+        class_counts_score(run->ranks, &tally, &result->f1, &result->accuracy);
     }
     arena_free(&memory);
     return ok(error);

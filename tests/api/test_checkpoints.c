@@ -18,6 +18,7 @@ static size_t polls_left, polls_made;
 static char warning[2048];
 static cakd_report report;
 static cakd_score scores[METHODS * FOLDS];
+static uint64_t confusions[METHODS][64];
 
 static bool stop_when_polls_run_out(void *user)
 {
@@ -76,7 +77,13 @@ static void evaluate(const job *work, cakd_context *ranks, const cakd_data *data
                                  .method_count = METHODS,
                                  .method_names = (const char *[]){"auto", "pq:2", "cakd+"},
                                  .build = work->options};
-    cakd_data_evaluate(data, &options, scores, &report, &outcome);
+    cakd_class_report *classes[METHODS];
+    cakd_data_evaluate_classes(data, &options, scores, classes, &report, &outcome);
+    for (size_t i = 0; i < METHODS && classes[i]; i++) {
+        size_t side = classes[i]->labels.count;
+        memcpy(confusions[i], classes[i]->confusion, side * side * sizeof(uint64_t));
+        cakd_class_report_free(classes[i]);
+    }
 }
 
 static void study(const job *work, cakd_context *ranks, const cakd_data *data, const char *output)
@@ -213,7 +220,10 @@ static void assert_pieces_score_the_same(job work, size_t growth, bool varying_r
     assert_succeeded(run_once(&work, (attempt){0}, NULL));
     cakd_score unbroken[LENGTH(scores)];
     memcpy(unbroken, scores, sizeof scores);
+    uint64_t whole[METHODS][64];
+    memcpy(whole, confusions, sizeof whole);
     run_in_pieces(&work, growth, varying_ranks, NULL);
+    assert_memory_equal(confusions, whole, sizeof whole);
     for (size_t i = 0; i < LENGTH(scores); i++)
         for (size_t j = 0; j < LENGTH(exact); j++)
             assert_true(scores[i].figures[exact[j]] == unbroken[i].figures[exact[j]]);

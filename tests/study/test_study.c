@@ -19,12 +19,12 @@ TEST(weighted_f1_is_scikit_learns)
     const uint32_t predicted[] = {0, 0, 1, 3, 1, 1, 0, 1, 0, 0, 3};
     rank_share own = own_share(LENGTH(truth));
     arena memory = {0};
-    class_tally tally;
-    assert_true(class_tally_take(&memory, 4, &tally, &(cakd_error){0}));
-    class_tally_add(&tally, truth + own.first, predicted + own.first, own.count);
+    class_counts tally;
+    assert_true(class_counts_take(&memory, 4, &tally, &(cakd_error){0}));
+    class_counts_add(&tally, truth + own.first, predicted + own.first, own.count);
     double f1 = 0;
     double accuracy = 0;
-    class_tally_score(&everyone, &tally, &f1, &accuracy);
+    class_counts_score(&everyone, &tally, &f1, &accuracy);
     assert_true(fabs(f1 - 0.3174603174603174) < 1e-15);
     assert_true(accuracy == 4.0 / 11);
     arena_free(&memory);
