@@ -394,6 +394,31 @@ TEST(a_killed_add_leaves_the_old_index_or_the_new_one)
     assert_one_line(CAKD "add grown.cakd landsat.h5 --no-labels --quiet", 1, "have no labels");
 }
 
+TEST(results_come_by_class_and_as_csv)
+{
+    run_well(CAKD "build '" LANDSAT
+                  "' --rows :900 --scale minmax --weights distance -o s.cakd --json");
+    assert_string_equal(text(report, "scale"), "minmax");
+    assert_string_equal(text(report, "weights"), "distance");
+    run_well(CAKD "classify s.cakd '" LANDSAT
+                  "' --rows 900:990 --per-class --probabilities -o s.csv --json");
+    const json_t *classes = json_object_get(report, "per_class");
+    double weighted = 0;
+    for (size_t i = 0; i < json_array_size(classes); i++)
+        weighted += number(json_array_get(classes, i), "f1") *
+                    number(json_array_get(classes, i), "support");
+    assert_true(fabs(weighted / 90 - number(report, "f1")) < 1e-12);
+    assert_int_equal(json_array_size(json_object_get(report, "confusion")),
+                     json_array_size(classes));
+    char *lines = get_bytes("s.csv", NULL);
+    assert_contains(lines, "row,predicted,probability_");
+    assert_int_equal(occurrences(lines, "\n"), 91);
+    free(lines);
+    run_well(CAKD "eval '" LANDSAT "' --rows :300 --folds 2 --per-class");
+    assert_contains(out, "precision %");
+    assert_contains(out, "Confusion");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -414,6 +439,7 @@ int main(void)
         cmocka_unit_test(a_killed_add_leaves_the_old_index_or_the_new_one),
         cmocka_unit_test(termination_leaves_no_partial_file),
         cmocka_unit_test(a_killed_study_resumes_on_other_ranks_and_says_how_to_draw),
+        cmocka_unit_test(results_come_by_class_and_as_csv),
     };
     return cmocka_run_group_tests(tests, prepare, clean_up);
 }
