@@ -110,7 +110,7 @@ bool index_grow(knn_index **index, dataset *added, bool consume, cakd_error *err
         else
             grow_plain(old, consume, due.tune, &list, &map, &grown, error);
     }
-    if (ok(error)) {
+    if (grown && ok(error)) {
         grown->contents.clustered_rows = due.clustered_rows;
         grown->contents.tuned_rows = due.tuned_rows;
         grown->contents.grouped = before->grouped;

@@ -129,13 +129,13 @@ static bool create_grown(planting *work, cakd_error *error)
     contents.border = before->border;
     if (list_pieces(work, &contents, &memory, &holders, error))
         work->grown = index_create(ranks, &contents, &work->old->tree_options, error);
-    if (ok(error)) {
+    if (work->grown && ok(error)) {
         work->grown->uprooted_rows = uprooted;
         shard_deal_again(&work->grown->owned, ranks, &work->grown->contents, holders, error);
     }
     arena_free(&contents.memory);
     arena_free(&memory);
-    return team_agree(ranks, error);
+    return team_agree(ranks, error) && work->grown;
 }
 
 /* Collective. Afterwards the roster has the rows to plant here, and only those that stay in their

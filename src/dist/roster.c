@@ -56,7 +56,7 @@ static bool send_rows(const roster *list, const uint32_t *targets, size_t value_
     size_t leaving = 0;
     for (size_t row = 0; row < list->count; row++)
         leaving += targets[row] != STAYS;
-    size_t quota = min_size(divide_up(ranks->slab_bytes, 16 * bytes), max_size(leaving, 1));
+    size_t quota = max_size(min_size(ranks->slab_bytes / (16 * bytes), leaving), 1);
     size_t rounds = team_max(ranks, divide_up(leaving, quota));
     arena memory = {0};
     char *records = arena_take(&memory, quota, bytes, error);
@@ -171,7 +171,7 @@ static uint64_t share_out_ids(const roster *list, uint32_t *targets, uint64_t *f
     uint64_t *bins = arena_take(&memory, bin_count, sizeof *bins, error);
     uint64_t own_ids = 0;
     *first_id = list->first_id;
-    if (team_agree(ranks, error)) {
+    if (team_agree(ranks, error) && targets) {
         for (size_t row = 0; row < list->count; row++)
             if (targets[row] != STAYS)
                 bins[targets[row] =
@@ -207,7 +207,7 @@ bool roster_collect(const roster *list, row_test *wanted, const void *context, d
     size_t words = divide_up(share_out_ids(list, targets, &into.first_id, error), WORD);
     TAKE(&memory, into.present, words, error);
     TAKE(&memory, into.before, words, error);
-    if (team_agree(list->ranks, error))
+    if (team_agree(list->ranks, error) && targets)
         fill_collection(list, targets, words, &into, &data->memory, error);
     arena_free(&memory);
     data->rows = into.rows;

@@ -440,7 +440,7 @@ TEST(jobs_that_add_to_one_file_at_once_lose_no_rows)
     }
     cakd_context_free(alone);
     change_end();
-    assert_int_equal(rows_in("busy.cakd"), 1000 + 3 * TURNS * rank_count());
+    assert_int_equal(rows_in("busy.cakd"), 1000 + rank_count() * 3 * TURNS);
 }
 
 static void replace_file(void *user, const char *stage, uint64_t done, uint64_t total)
