@@ -169,10 +169,8 @@ void arena_free(arena *memory)
     *memory = (arena){0};
 }
 
-void *buffer_reserve(buffer *room, size_t count, size_t size, cakd_error *error)
+void *buffer_grow(buffer *room, size_t count, size_t size, cakd_error *error)
 {
-    if (room->data && (size == 0 || count <= room->capacity / size))
-        return room->data;
     size_t grown = size ? max_size(count, room->capacity / size * 2) : count;
     void *data = allocate(grown, size, error);
     if (!data)

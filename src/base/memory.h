@@ -44,8 +44,16 @@ typedef struct {
     size_t capacity; /**< In bytes. */
 } buffer;
 
+void *buffer_grow(buffer *room, size_t count, size_t size, cakd_error *error);
+
 /** Makes room for `count` items, keeping the contents. Returns the data, or NULL on failure. */
-void *buffer_reserve(buffer *room, size_t count, size_t size, cakd_error *error);
+static inline void *buffer_reserve(buffer *room, size_t count, size_t size, cakd_error *error)
+{
+    size_t bytes = 0;
+    bool fits = !__builtin_mul_overflow(count, size, &bytes) && bytes <= room->capacity;
+    return fits && room->data ? room->data : buffer_grow(room, count, size, error);
+}
+
 void buffer_free(buffer *room);
 
 #endif

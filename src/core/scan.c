@@ -6,7 +6,7 @@ enum { PREFETCH_ROWS = 16, PREFETCH_BYTES = 512 };
 
 bool scanner_create(scanner *scratch, const kernel_table *kernels, size_t dim, cakd_error *error)
 {
-    *scratch = (scanner){.kernels = kernels};
+    *scratch = (scanner){.kernels = kernels, .sorting.kernels = kernels};
     arena *memory = &scratch->memory;
     for (size_t i = 0; i < TILE; i++)
         TAKE(memory, scratch->coded[i].words, coded_words(dim), error);
@@ -77,29 +77,38 @@ static inline bool passes_over(const stretch *scan, uint64_t key, size_t entry, 
 static inline void offer(const stretch *scan, const sieve *state)
 {
     const tree *source = scan->source;
-    const double *distances = scan->scratch->distances;
+    scanner *scratch = scan->scratch;
+    const double *distances = scratch->distances;
     size_t count = state->count;
-    selection found = state->query->found;
+    selection *found = &state->query->found;
     if (scan->rules->border != 0) {
         double nearest = INFINITY;
         for (size_t i = 0; i < count; i++)
             nearest = min_real(nearest, distances[i]);
-        selection_narrow(&found, nearest * scan->rules->border);
+        selection_narrow(found, nearest * scan->rules->border);
     }
+    neighbor rows[MOST_ARRIVALS];
+    neighbor bound = found->bound;
+    size_t held = 0;
     for (size_t i = 0; i < count; i++) {
         if (distances[i] < scan->rules->leave.closer_than)
             continue;
-        /* Twins ascend by id, so the first that the bound shuts out ends the chain. */
-        for (size_t entry = scan->first_point + state->picks[i]; entry != NO_TWIN;
-             entry = tree_next_twin(source, entry)) {
-            neighbor row = {distances[i], source->tags[entry]};
-            if (!nearer(row, found.bound))
+        for (size_t entry = scan->first_point + state->picks[i];;
+             entry = source->next_twin[entry]) {
+            neighbor row = rows[held] = (neighbor){distances[i], source->tags[entry]};
+            bool enters = nearer(row, bound);
+            held += enters & !passes_over(scan, state->query->key, entry, row.tag);
+            if (held == MOST_ARRIVALS) {
+                selection_add_all(found, rows, held, &scratch->sorting);
+                bound = found->bound;
+                held = 0;
+            }
+            /* Twins ascend by id, so the first that the bound shuts out ends the chain. */
+            if (!(enters & ((row.tag & TAG_HAS_TWIN) != 0)))
                 break;
-            if (!passes_over(scan, state->query->key, entry, row.tag))
-                selection_add(&found, row, &scan->scratch->sorting);
         }
     }
-    state->query->found = found;
+    selection_add_all(found, rows, held, &scratch->sorting);
 }
 
 static void admit(const stretch *scan, const sieve *state)
@@ -202,6 +211,13 @@ static inline void pick_points(const stretch *scan, sieve *state)
     }
 }
 
+static inline void prefetch_selection(const selection *found)
+{
+    for (size_t i = 0; found->k <= SMALL_K && i < SMALL_K; i += 64 / sizeof(neighbor))
+        __builtin_prefetch(found->items + min_size(i, found->k - 1), 1);
+    __builtin_prefetch(found->items + found->count, 1);
+}
+
 /* Rows to measure are scattered, and the wait for them can overlap. */
 static inline void prefetch_picks(const stretch *scan, const sieve *state)
 {
@@ -256,8 +272,10 @@ static void sift(const stretch *scan, size_t first_panel, seeker *const *tile, s
             continue;
         }
         choose_cut(scan, state);
-        if (state->cut >= 0)
-            active++;
+        if (state->cut < 0)
+            continue;
+        prefetch_selection(&tile[i]->found);
+        active++;
     }
     for (size_t i = 0; i < active; i++)
         pick_points(scan, &states[i]);

@@ -7,6 +7,9 @@
 
 enum { BUCKETS_PER_ITEM = 2, SHORT_RUN = 16 };
 
+/* Flipping it lets unsigned tags compare as signed numbers. */
+#define TOP_BIT ((row_tag)1 << 63)
+
 bool sorter_reserve(sorter *scratch, size_t k, cakd_error *error)
 {
     size_t room = selection_room(k);
@@ -108,12 +111,48 @@ static void sort_nearest(neighbor *items, size_t count, size_t keep, neighbor *s
     insertion_sort(spare, needed, items);
 }
 
+static inline void split_keys(const neighbor *rows, size_t count, int64_t *keys, int64_t *ties)
+{
+    for (size_t i = 0; i < count; i++) {
+        memcpy(&keys[i], &rows[i].distance, sizeof *keys);
+        ties[i] = (int64_t)(rows[i].tag ^ TOP_BIT);
+    }
+}
+
+void selection_rank(selection *found, const neighbor *rows, size_t count, sorter *scratch)
+{
+    int64_t *keys = scratch->keys;
+    int64_t *ties = scratch->ties;
+    int64_t *ranks = scratch->ranks;
+    neighbor *items = found->items;
+    size_t held = found->count;
+    size_t total = held + count;
+    split_keys(items, held, keys, ties);
+    split_keys(rows, count, keys + held, ties + held);
+    scratch->kernels->rank(keys, ties, total, ranks);
+    size_t k = found->k;
+    neighbor dropped;
+    for (size_t i = 0; i < total; i++) {
+        neighbor *places[2] = {&dropped, items + min_size((size_t)ranks[i], k)};
+        neighbor *place = places[(size_t)ranks[i] < k];
+        memcpy(&place->distance, &keys[i], sizeof *keys);
+        place->tag = (row_tag)ties[i] ^ TOP_BIT;
+    }
+    found->count = (uint32_t)min_size(total, found->k);
+    if (found->count == found->k && nearer(items[found->k - 1], found->bound))
+        found->bound = items[found->k - 1];
+}
+
 void selection_sort(selection *found, sorter *scratch)
 {
+    found->unsorted = false;
+    if (found->count >= FEWEST_RANKED && found->count <= LENGTH(scratch->keys)) {
+        selection_rank(found, NULL, 0, scratch);
+        return;
+    }
     uint32_t keep = found->count < found->k ? found->count : found->k;
     sort_nearest(found->items, found->count, keep, scratch->spare.data, scratch->buckets.data);
     found->count = keep;
-    found->unsorted = false;
     if (keep == found->k && nearer(found->items[keep - 1], found->bound))
         found->bound = found->items[keep - 1];
 }
@@ -121,8 +160,9 @@ void selection_sort(selection *found, sorter *scratch)
 void selection_merge(selection *found, const neighbor *rows, size_t count, sorter *scratch)
 {
     if (found->k <= SMALL_K && found->count > 0) {
-        for (size_t i = 0; i < count && nearer(rows[i], found->bound); i++)
-            selection_add(found, rows[i], scratch);
+        while (count > 0 && !nearer(rows[count - 1], found->bound))
+            count--;
+        selection_add_all(found, rows, count, scratch);
         return;
     }
     selection_settle(found, scratch);

@@ -2,6 +2,7 @@
 #ifndef CAKD_SELECTION_H
 #define CAKD_SELECTION_H
 
+#include "kernels.h"
 #include "memory.h"
 
 #include <stdint.h>
@@ -60,10 +61,18 @@ typedef struct {
     bool unsorted;
 } selection;
 
-/** Scratch for sorting. Starts as {0}. */
+/** Rows that can be added at once, and the fewest that are quicker ranked than inserted. */
+enum { MOST_ARRIVALS = 24, FEWEST_RANKED = 3 };
+
+/** Scratch for sorting. Starts with only its kernels. */
 typedef struct {
+    const kernel_table *kernels;
     buffer spare;
     buffer buckets;
+    /* For ranking a small selection with its arrivals. */
+    int64_t keys[SMALL_K + MOST_ARRIVALS];
+    int64_t ties[SMALL_K + MOST_ARRIVALS];
+    int64_t ranks[SMALL_K + MOST_ARRIVALS];
 } sorter;
 
 /** Makes room for selections of up to `k`. */
@@ -122,6 +131,24 @@ static inline void selection_add(selection *found, neighbor row, sorter *scratch
     items[place] = row;
     if (found->count == k && nearer(items[k - 1], found->bound))
         found->bound = items[k - 1];
+}
+
+/** Sorts a small selection together with `count` more rows. */
+void selection_rank(selection *found, const neighbor *rows, size_t count, sorter *scratch);
+
+/** Adds up to MOST_ARRIVALS rows, in any order, that are all nearer than the bound. */
+static inline void selection_add_all(selection *found, const neighbor *rows, size_t count,
+                                     sorter *scratch)
+{
+    if (found->k <= SMALL_K && count >= FEWEST_RANKED) {
+        selection_rank(found, rows, count, scratch);
+        return;
+    }
+    selection held = *found; /* A copy, which stores of items cannot alias. */
+    for (size_t i = 0; i < count; i++)
+        if (nearer(rows[i], held.bound))
+            selection_add(&held, rows[i], scratch);
+    *found = held;
 }
 
 /** Offers at most k sorted rows. */

@@ -116,9 +116,9 @@ static void walk(const tree *source, const search_rules *rules, seeker *query, s
 /* Queries come in random order from an array far larger than the caches. */
 static inline void prefetch_query(const seeker *query, size_t bytes)
 {
-    for (size_t line = 0; line < bytes; line += 64)
+    /* A masked load of the last values waits for all the lines that it spans. */
+    for (size_t line = 0; line < round_up(bytes, 64) + 1; line += 64)
         __builtin_prefetch((const char *)query->values + line, 0, 2);
-    __builtin_prefetch((const char *)query->values + bytes - 1);
     __builtin_prefetch(query->found.items + query->found.count, 1);
 }
 

@@ -136,9 +136,11 @@ bool engine_run(knn_index *index, job task, cakd_rows queries, const uint64_t *k
         return false;
     router_prepare(&index->routing, &run.task);
     while (run.done < run.batches) {
+        meter_skip_steps(ranks, ranks->size == 1 && queries.count < FEWEST_FOR_A_LANE);
         meter_step(ranks, CAKD_PHASE_ROUTING);
         bool answered = (ranks->size == 1 ? take_turns_alone : take_turn_together)(&run, error);
         meter_step(ranks, CAKD_PHASE_OTHER);
+        meter_skip_steps(ranks, false);
         if (!answered || (ranks->journal && !safe_point(ranks, error)))
             return false;
         if (task.stage)

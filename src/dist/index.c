@@ -1,6 +1,7 @@
 #include "engine.h"
 
 #include "footprint.h"
+#include "method.h"
 #include "threads.h"
 #include "tree_choice.h"
 
@@ -188,8 +189,9 @@ const directory *index_directory(const knn_index *index)
 
 size_t largest_k(const directory *contents)
 {
-    size_t k = 0;
-    for (size_t cluster = 0; cluster < contents->centroids.count; cluster++)
+    size_t k = contents->clusters[0].k;
+    bool varies = traits_of(contents->options.method).adaptive_k;
+    for (size_t cluster = 1; varies && cluster < contents->centroids.count; cluster++)
         k = max_size(k, contents->clusters[cluster].k);
     return k;
 }

@@ -56,9 +56,7 @@ static inline visit *plan_visits(const plan *visits)
 /** Room for `more` visits past the end; the caller then raises `count`. */
 static inline visit *plan_extend(plan *visits, size_t more, cakd_error *error)
 {
-    size_t needed = visits->count + more;
-    bool fits = visits->room.data && needed * sizeof(visit) <= visits->room.capacity;
-    if (!fits && !buffer_reserve(&visits->room, needed, sizeof(visit), error))
+    if (!buffer_reserve(&visits->room, visits->count + more, sizeof(visit), error))
         return NULL;
     return plan_visits(visits) + visits->count;
 }

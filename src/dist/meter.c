@@ -35,8 +35,14 @@ void meter_stage(const team *ranks, cakd_phase phase)
 
 void meter_step(const team *ranks, cakd_phase phase)
 {
-    if (ranks->meter)
+    if (ranks->meter && !ranks->meter->skips_steps)
         move_to(ranks->meter, ranks->meter->stage, phase);
+}
+
+void meter_skip_steps(const team *ranks, bool skip)
+{
+    if (ranks->meter)
+        ranks->meter->skips_steps = skip;
 }
 
 static bool times_waits(const team *ranks)

@@ -12,6 +12,7 @@
 typedef struct meter {
     cakd_phase stage;
     cakd_phase step;
+    bool skips_steps;
     double since;
     double seconds[CAKD_PHASE_COUNT];
     double wait_start;
@@ -24,6 +25,9 @@ typedef struct meter {
 /** CAKD_PHASE_OTHER ends the stage or step. */
 void meter_stage(const team *ranks, cakd_phase phase);
 void meter_step(const team *ranks, cakd_phase phase);
+
+/** While set, steps go unmarked. Reading the clock would add a fifth to a call with one query. */
+void meter_skip_steps(const team *ranks, bool skip);
 
 /** These two go round calls to MPI. `bytes` is what this rank gave to others. */
 void meter_wait_begin(const team *ranks);

@@ -37,7 +37,7 @@ bool route_list_waiting(const router *routing, itinerary *trip, const job *task,
                         const party *present, cakd_error *error)
 {
     size_t clusters = routing->contents->centroids.count;
-    size_t *ends = memset(trip->home_ends, 0, clusters * sizeof *ends);
+
     const seeker *queries = party_seekers(present);
     trip->waiting_count = trip->waiting_done = 0;
     uint32_t *waiting = buffer_reserve(&trip->waiting, 2 * present->count, sizeof *waiting, error);
@@ -49,12 +49,18 @@ bool route_list_waiting(const router *routing, itinerary *trip, const job *task,
         unsorted[count] = i;
         count += is_waiting(routing, task, route_of(trip, i), &queries[i]);
     }
+    trip->waiting_count = count;
+    /* Sorting only lets seekers with one home share its spans. */
+    if (count * count <= clusters) {
+        memcpy(waiting, unsorted, count * sizeof *waiting);
+        return true;
+    }
+    size_t *ends = memset(trip->home_ends, 0, clusters * sizeof *ends);
     for (size_t i = 0; i < count; i++)
         ends[home_of(trip, unsorted[i])]++;
     counts_to_starts(ends, clusters);
     for (size_t i = 0; i < count; i++)
         waiting[ends[home_of(trip, unsorted[i])]++] = unsorted[i];
-    trip->waiting_count = count;
     return true;
 }
 

@@ -133,15 +133,21 @@ void shard_free(shard *owned)
 bool shard_serve(const shard *owned, const job *task, const plan *visits, const party *present,
                  buffer *order, scanner *scratch, cakd_error *error)
 {
-    if (visits->count == 0)
-        return true;
+    /* So few visits seldom share a piece, and sorting them would cost more than making them. */
+    enum { PIECES_A_VISIT = 4 };
+    const visit *planned = plan_visits(visits);
+    seeker *seekers = party_seekers(present);
+    if (visits->count * PIECES_A_VISIT <= owned->piece_count) {
+        for (const visit *next = planned; next < planned + visits->count && ok(error); next++)
+            tree_search(&owned->trees[owned->slots[next->piece]], &task->rules,
+                        seekers + next->seeker, NULL, 1, scratch, error);
+        return ok(error);
+    }
     size_t *ends =
         buffer_reserve(order, owned->piece_count + visits->count / 2 + 1, sizeof *ends, error);
     if (!ends)
         return false;
     uint32_t *callers = (uint32_t *)(ends + owned->piece_count);
-    const visit *planned = plan_visits(visits);
-    seeker *seekers = party_seekers(present);
     memset(ends, 0, owned->piece_count * sizeof *ends);
     for (size_t i = 0; i < visits->count; i++)
         ends[owned->slots[planned[i].piece]]++;

@@ -94,6 +94,9 @@ static void reduce(const team *ranks, team_operation operation, MPI_Datatype typ
                    size_t count)
 {
     MPI_Op op = operation == TEAM_SUM ? MPI_SUM : operation == TEAM_MIN ? MPI_MIN : MPI_MAX;
+    /* A lone rank's one-query call would spend much of its time here. */
+    if (ranks->size == 1)
+        return;
     size_t slab = divide_up(ranks->slab_bytes, sizeof(uint64_t));
     meter_wait_begin(ranks);
     for (size_t done = 0; done < count; done += slab)

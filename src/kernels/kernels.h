@@ -10,6 +10,7 @@
 
 enum {
     PANEL_ROWS = 16,     /**< Rows stored side by side, one 32-bit word of each at a time. */
+    RANK_STEP = 8,       /**< Items ranked at once. */
     TILE = 8,            /**< Queries scored in one pass over the rows. */
     SHORT_LENGTH = 32000 /**< Of a vector coded in int16: a dot product then fits int32. */
 };
@@ -87,6 +88,10 @@ typedef struct {
 
     /** Lists the positions of scores in (low, high], and counts them. `picks` has room for all. */
     size_t (*pick)(const float *scores, size_t panels, float low, float high, uint32_t *picks);
+
+    /** Counts the items that come before each one, by key and then by tie. The arrays have room for
+     *  a multiple of RANK_STEP. */
+    void (*rank)(const int64_t *keys, const int64_t *ties, size_t count, int64_t *ranks);
 
     /** Copies a vector to float64, padded with zeros to padded_dim. */
     void (*widen)(const void *values, cakd_type type, size_t dim, double *wide);

@@ -2,6 +2,7 @@
 #include "code_template.h"
 #include "measure_template.h"
 #include "pick_template.h"
+#include "rank_template.h"
 #include "score_template.h"
 
 const kernel_table KERNEL_TABLE = {
@@ -9,6 +10,7 @@ const kernel_table KERNEL_TABLE = {
     .score = score,
     .kth_score = kth_score,
     .pick = pick,
+    .rank = rank,
     .widen = widen,
     .measure = measure,
     .find_beyond = find_beyond,

@@ -24,21 +24,28 @@ static int by_distance_then_tag(const void *left, const void *right)
     return a->tag < b->tag ? -1 : 1;
 }
 
-TEST(a_selection_keeps_what_a_full_sort_would)
+static void check_selecting(const kernel_table *kernels)
 {
     static neighbor offered[OFFERED];
     static neighbor kept[4 * OFFERED];
     cakd_error error = {0};
-    sorter scratch = {0};
+    sorter scratch = {.kernels = kernels};
     for (size_t spread = 0; spread < SPREADS; spread++)
         for (size_t k = 1; k < (size_t)2 * OFFERED; k += 1 + k / 2) {
             assert_true(sorter_reserve(&scratch, k, &error));
             selection found = selection_start(kept, k);
+            neighbor arrivals[MOST_ARRIVALS];
+            size_t held = 0;
             for (size_t i = 0; i < OFFERED; i++) {
-                offered[i] = (neighbor){distance_for(spread, random_unit(k, i)),
-                                        tag_of(random_position(k, OFFERED, i), 0, false)};
-                if (nearer(offered[i], found.bound))
-                    selection_add(&found, offered[i], &scratch);
+                /* The highest ids set a tag's top bit. */
+                uint64_t id = random_position(k, OFFERED, i) * (CAKD_MAX_ROWS / OFFERED);
+                arrivals[held] = offered[i] =
+                    (neighbor){distance_for(spread, random_unit(k, i)), tag_of(id, 0, false)};
+                held += nearer(offered[i], found.bound);
+                if (held > random_bits(spread, i / 64) % MOST_ARRIVALS || i + 1 == OFFERED) {
+                    selection_add_all(&found, arrivals, held, &scratch);
+                    held = 0;
+                }
             }
             selection_settle(&found, &scratch);
             qsort(offered, OFFERED, sizeof *offered, by_distance_then_tag);
@@ -48,11 +55,18 @@ TEST(a_selection_keeps_what_a_full_sort_would)
     sorter_free(&scratch);
 }
 
+TEST(a_selection_keeps_what_a_full_sort_would)
+{
+    for (instruction_set isa = 0; isa < ISA_COUNT; isa++)
+        if (isa_supported(isa))
+            check_selecting(kernels_for(isa));
+}
+
 TEST(merging_sorted_lists_keeps_the_nearest_of_them_all)
 {
     enum { LISTS = 5, LONGEST = 60 };
     cakd_error error = {0};
-    sorter scratch = {0};
+    sorter scratch = {.kernels = kernels_for(ISA_PORTABLE)};
     for (size_t k = 1; k <= LONGEST; k++) {
         neighbor all[LISTS * LONGEST];
         neighbor kept[2 * LONGEST];
