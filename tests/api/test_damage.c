@@ -17,6 +17,8 @@ typedef struct {
     float codes[QUERIES * CODE];
 } answers;
 
+/* False if the file is refused. Otherwise it is also saved as "again", which shows a change in
+ * what these queries do not reach, such as names and keys. */
 typedef bool asker(const char *path, answers *given);
 
 static bool ask_index(const char *path, answers *given)
@@ -29,6 +31,7 @@ static bool ask_index(const char *path, answers *given)
     assert_succeeded(cakd_index_search(index, queries, &(cakd_search_options){.k = K},
                                        &(cakd_neighbors){given->ids, given->distances}, NULL,
                                        &outcome));
+    assert_succeeded(cakd_index_save(index, "again", NULL, &outcome));
     cakd_index_free(index);
     return true;
 }
@@ -39,6 +42,7 @@ static bool ask_encoder(const char *path, answers *given)
     if (cakd_encoder_open(context, path, &encoder, NULL, &outcome) != CAKD_OK)
         return false;
     encode_all(encoder, landsat_rows(ROWS, QUERIES), given->codes);
+    assert_succeeded(cakd_encoder_save(encoder, "again", NULL, &outcome));
     cakd_encoder_free(encoder);
     return true;
 }
@@ -50,7 +54,9 @@ static const struct {
              {"coded.cakd", ask_index},
              {"new.net", ask_encoder},
              {SOURCE_DIR "/tests/api/version-1.cakd", ask_index},
-             {SOURCE_DIR "/tests/api/version-1.net", ask_encoder}};
+             {SOURCE_DIR "/tests/api/version-1.net", ask_encoder},
+             {SOURCE_DIR "/tests/api/version-2.cakd", ask_index},
+             {SOURCE_DIR "/tests/api/version-2.net", ask_encoder}};
 
 static int make_files(void **state)
 {
@@ -64,16 +70,26 @@ static int make_files(void **state)
     return failed;
 }
 
+/* Several ranks only have to show that they agree. */
+static size_t trials(size_t alone)
+{
+    return rank_count() == 1 ? alone : alone / 10;
+}
+
 TEST(a_corrupt_byte_is_refused_or_changes_no_answer)
 {
+    size_t corruptions = trials(CORRUPTIONS);
     for (size_t file = 0; file < LENGTH(files); file++) {
         size_t size = 0;
         char *bytes = get_bytes(files[file].path, &size);
         answers expected = {0};
         assert_true(files[file].ask(files[file].path, &expected));
+        if (change_begin())
+            assert_int_equal(rename("again", "expected"), 0);
+        change_end();
         size_t refusals = 0;
-        for (size_t trial = 0; trial < CORRUPTIONS; trial++) {
-            size_t at = trial * size / CORRUPTIONS;
+        for (size_t trial = 0; trial < corruptions; trial++) {
+            size_t at = trial * size / corruptions;
             char sound = bytes[at];
             bytes[at] = (char)(sound ^ (int)(1 + random_bits(file, trial) % UINT8_MAX));
             put_bytes("corrupt", bytes, size);
@@ -81,24 +97,26 @@ TEST(a_corrupt_byte_is_refused_or_changes_no_answer)
             answers found = {0};
             if (files[file].ask("corrupt", &found)) {
                 assert_memory_equal(&found, &expected, sizeof found);
+                assert_true(same_bytes("again", "expected"));
             } else {
                 assert_refused(CAKD_FAILED, "damaged");
                 refusals++;
             }
         }
-        print_message("%zu of %d refused in %s\n", refusals, CORRUPTIONS, files[file].path);
-        assert_true(refusals > CORRUPTIONS / 2);
+        print_message("%zu of %zu refused in %s\n", refusals, corruptions, files[file].path);
+        assert_true(refusals > corruptions / 2);
         free(bytes);
     }
 }
 
 TEST(a_truncated_file_is_refused)
 {
+    size_t truncations = trials(TRUNCATIONS);
     for (size_t file = 0; file < LENGTH(files); file++) {
         size_t size = 0;
         char *bytes = get_bytes(files[file].path, &size);
-        for (size_t trial = 0; trial < TRUNCATIONS; trial++) {
-            put_bytes("short", bytes, trial * (size - 1) / (TRUNCATIONS - 1));
+        for (size_t trial = 0; trial < truncations; trial++) {
+            put_bytes("short", bytes, trial * (size - 1) / (truncations - 1));
             assert_false(files[file].ask("short", &(answers){0}));
             assert_refused(CAKD_FAILED, "damaged");
         }

@@ -1,4 +1,4 @@
-/* An encoder file opens for ever, and a damaged one never gives other codes. */
+/* An encoder file opens for ever, and an edited one is refused. */
 #include "encoder_testing.h"
 
 #include <math.h>
@@ -62,31 +62,6 @@ TEST(saving_keeps_the_codes_and_the_history)
     cakd_encoder_free(made);
 }
 
-TEST(damage_is_refused_or_changes_no_code)
-{
-    size_t size = 0;
-    char *bytes = get_bytes(VERSION_1, &size);
-    float expected[PROBES * CODE];
-    float found[PROBES * CODE];
-    assert_true(encode_with(VERSION_1, expected));
-    size_t refusals = 0;
-    for (size_t at = 0; at < size; at += 29) {
-        bytes[at] = (char)(bytes[at] ^ 1 << at % 8);
-        put_bytes("flipped.net", bytes, size);
-        bytes[at] = (char)(bytes[at] ^ 1 << at % 8);
-        if (encode_with("flipped.net", found))
-            assert_memory_equal(found, expected, sizeof found);
-        else
-            assert_refused(CAKD_FAILED, "damaged");
-        refusals += outcome.status != CAKD_OK;
-    }
-    assert_true(refusals > 100);
-    put_bytes("short.net", bytes, size - 1);
-    assert_false(encode_with("short.net", found));
-    assert_refused(CAKD_FAILED, "damaged");
-    free(bytes);
-}
-
 TEST(an_edited_header_is_refused)
 {
     const header_edit cases[] = {{"format_version", 7, "version is 7"},
@@ -120,7 +95,6 @@ int test_main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_version_1_file_gives_the_codes_and_marks_that_it_always_has),
         cmocka_unit_test(saving_keeps_the_codes_and_the_history),
-        cmocka_unit_test(damage_is_refused_or_changes_no_code),
         cmocka_unit_test(an_edited_header_is_refused),
         cmocka_unit_test(an_index_checks_the_encoder_that_it_keeps),
     };

@@ -1,4 +1,4 @@
-/* An index file opens for ever, and a damaged one never gives other answers. */
+/* An index file opens for ever, and keeps its settings. */
 #include "api_testing.h"
 
 #include <stdlib.h>
@@ -31,15 +31,9 @@ static bool ask(const char *path, answers *given)
     return true;
 }
 
-static char *read_version_1(size_t *size)
-{
-    get_array(LANDSAT, "/features", H5T_NATIVE_UINT8, sizeof landsat, landsat);
-    return get_bytes(VERSION_1, size);
-}
-
 TEST(a_version_1_file_opens_and_is_saved_whole)
 {
-    free(read_version_1(NULL));
+    get_array(LANDSAT, "/features", H5T_NATIVE_UINT8, sizeof landsat, landsat);
     cakd_index *index = NULL;
     cakd_index_open(context, VERSION_1, &index, NULL, &outcome);
     assert_search_is_exact(index, (cakd_rows){landsat, CAKD_UINT8, ROWS, DIM}, queries, K);
@@ -50,41 +44,6 @@ TEST(a_version_1_file_opens_and_is_saved_whole)
     answers after;
     assert_true(ask(VERSION_1, &before) && ask("again.cakd", &after));
     assert_memory_equal(&after, &before, sizeof before);
-}
-
-TEST(a_flipped_byte_is_refused_or_changes_no_answer)
-{
-    size_t size = 0;
-    char *bytes = read_version_1(&size);
-    answers expected;
-    answers found;
-    assert_true(ask(VERSION_1, &expected));
-    size_t refusals = 0;
-    for (size_t at = 0; at < size; at += 23) {
-        bytes[at] = (char)(bytes[at] ^ 1 << at % 8);
-        put_bytes("flipped.cakd", bytes, size);
-        bytes[at] = (char)(bytes[at] ^ 1 << at % 8);
-        if (ask("flipped.cakd", &found)) {
-            assert_memory_equal(&found, &expected, sizeof found);
-        } else {
-            assert_refused(CAKD_FAILED, "damaged");
-            refusals++;
-        }
-    }
-    assert_true(refusals > 200);
-    free(bytes);
-}
-
-TEST(a_truncated_file_is_refused)
-{
-    size_t size = 0;
-    char *bytes = read_version_1(&size);
-    for (size_t lost = 1; lost <= size; lost += 211) {
-        put_bytes("short.cakd", bytes, size - lost);
-        assert_false(ask("short.cakd", &(answers){0}));
-        assert_refused(CAKD_FAILED, "damaged");
-    }
-    free(bytes);
 }
 
 TEST(an_edited_header_is_refused)
@@ -132,8 +91,6 @@ int test_main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_version_1_file_opens_and_is_saved_whole),
-        cmocka_unit_test(a_flipped_byte_is_refused_or_changes_no_answer),
-        cmocka_unit_test(a_truncated_file_is_refused),
         cmocka_unit_test(an_edited_header_is_refused),
         cmocka_unit_test(every_setting_survives_saving),
     };
