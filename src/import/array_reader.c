@@ -91,12 +91,14 @@ bool array_read_features(import_job *job, input_file *file)
 static span string_item(const unsigned char *bytes, item_type item, iconv_t decoder, char *room,
                         size_t room_size)
 {
-    span text = {(const char *)bytes, item.size};
+    span text = {memcpy(room, bytes, item.size), item.size};
     if (item.kind == ITEM_UTF32) {
         char *end = room;
         size_t left = item.size;
         iconv(decoder, &(char *){(char *)bytes}, &left, &end, &room_size);
-        text = left ? span_of("\xff") : span_between(room, end);
+        if (left > 0)
+            *end++ = '\xff'; /* Which is no UTF-8, and so is refused. */
+        text = span_between(room, end);
     }
     while (text.length > 0 && span_end(text)[-1] == 0)
         text.length--;
@@ -120,13 +122,14 @@ static const char *spell_whole(const unsigned char *bytes, item_type item, char 
 static void add_slab_keys(key_column *keys, const array_slabs *slabs, iconv_t decoder)
 {
     item_type item = slabs->header.item;
-    char room[sizeof(uint32_t) * CAKD_MAX_LABEL_BYTES];
+    enum { LONGEST_ITEM = sizeof(uint32_t) * CAKD_MAX_LABEL_BYTES };
+    char room[LONGEST_ITEM + KEY_PADDING];
     for (size_t row = 0; row < slabs->count && ok(keys->error); row++) {
         const unsigned char *bytes = slabs->items + row * item.size;
         const char *fault = "is not a whole number";
         span key = {0};
         if (item_is_text(item))
-            fault = key_fault(key = string_item(bytes, item, decoder, room, sizeof room));
+            fault = key_fault(key = string_item(bytes, item, decoder, room, LONGEST_ITEM));
         else if (spell_whole(bytes, item, room, sizeof room))
             fault = key_fault(key = span_of(room));
         if (fault)

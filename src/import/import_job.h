@@ -41,6 +41,12 @@ bool check_feature_count(const import_job *job, size_t count);
 /** The column or file that the user named for `key`, or NULL. */
 const char *key_source(const cakd_import_options *options, row_key key);
 
+/** The file that its values came from. */
+static inline const char *key_origin(const import_job *job, row_key key)
+{
+    return job->keys[key].own_file ? key_source(&job->options, key) : job->input;
+}
+
 /** The option that names it. */
 const char *key_option(row_key key);
 

@@ -2,9 +2,9 @@
 
 #include "array_reader.h"
 #include "choices.h"
+#include "classes.h"
 #include "key_file.h"
 #include "libsvm_reader.h"
-#include "lookalikes.h"
 #include "output_check.h"
 #include "table/table.h"
 
@@ -90,30 +90,13 @@ static void read_features(import_job *job)
 static void read_keys(import_job *job, row_key key)
 {
     key_column *keys = &job->keys[key];
-    const char *source = key_source(&job->options, key);
-    bool own_file = source && !keys->wanted;
-    if (own_file)
+    if (key_source(&job->options, key) && !keys->wanted)
         key_file_read(job, key);
     if (keys->gaps > 0 && keys->gaps == keys->words && !keys->as_text)
         FAIL(job->error, "%s: line %" PRIu64 ": the value for %s is missing%s",
-             own_file ? source : job->input, keys->first_gap_line, key_option(key),
+             key_origin(job, key), keys->first_gap_line, key_option(key),
              key == KEY_LABELS ? "; if its text is a class, give --text-labels" : "");
     job->shape.keys[key] = keys_shape(keys);
-}
-
-static void check_classes(import_job *job)
-{
-    key_column *labels = &job->keys[KEY_LABELS];
-    label_dictionary classes = {0};
-    label_list list = {0};
-    for (keys_rewind(labels); keys_next(labels, &list);)
-        dictionary_add(&classes, list.view, NULL, job->error);
-    if (!job->options.distinct_labels)
-        check_lookalikes(job->input, classes.labels.view, job->error);
-    job->summary.label_kind = job->shape.keys[KEY_LABELS].kind;
-    job->summary.classes = classes.labels.view.count;
-    label_list_free(&list);
-    dictionary_free(&classes);
 }
 
 bool import_read(import_job *job)
@@ -123,7 +106,7 @@ bool import_read(import_job *job)
     read_features(job);
     for (row_key key = 0; key < KEY_COUNT && ok(job->error); key++)
         read_keys(job, key);
-    check_classes(job);
+    classes_check(job);
 
     data_shape *shape = &job->shape;
     shape->element = values_settle(&job->values);

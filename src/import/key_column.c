@@ -13,13 +13,48 @@ typedef struct __attribute__((packed)) {
     uint16_t length;
 } key_header;
 
+/* Keys of mixed lengths would make the processor guess wrong in every memcpy and every loop over
+ * them, so short ones move as one of these. */
+typedef signed char short_key __attribute__((vector_size(KEY_PADDING)));
+
+/* With `filler` in the bytes past its end. */
+static short_key load_short(span key, signed char filler)
+{
+    const short_key positions = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    short_key inside = positions < (signed char)key.length;
+    short_key bytes;
+    memcpy(&bytes, key.text, sizeof bytes);
+    return (bytes & inside) | (filler & ~inside);
+}
+
+/* May also zero up to KEY_PADDING bytes after it. */
+static void copy_key(char *to, span key)
+{
+    if (key.length > sizeof(short_key)) {
+        memcpy(to, key.text, key.length);
+        return;
+    }
+    short_key bytes = load_short(key, 0);
+    memcpy(to, &bytes, sizeof bytes);
+}
+
+static bool is_short_ascii(span key)
+{
+    if (key.length > sizeof(short_key))
+        return false;
+    short_key others = load_short(key, ' ') <= 0;
+    uint64_t halves[2];
+    memcpy(halves, &others, sizeof halves);
+    return (halves[0] | halves[1]) == 0;
+}
+
 const char *key_fault(span key)
 {
     if (key.length == 0)
         return "is missing";
     if (key.length > CAKD_MAX_LABEL_BYTES)
         return "is longer than the limit of 1024 bytes";
-    if (span_is_text(key))
+    if (is_short_ascii(key) || span_is_text(key))
         return NULL;
     return memchr(key.text, 0, key.length)
                ? "holds a NUL byte"
@@ -29,11 +64,11 @@ const char *key_fault(span key)
 /* Codes such as 007 and 12e4 are words, though they look like numbers. */
 static bool read_whole(span key, char mark, int64_t *value)
 {
-    char padded[64] = "";
+    char padded[48 + NUMBER_PADDING] = "";
     if (key.length >= sizeof padded - NUMBER_PADDING ||
         (key.length > 1 && key.text[0] == '0' && is_digit(key.text[1])))
         return false;
-    memcpy(padded, key.text, key.length);
+    copy_key(padded, key);
     number read;
     if (number_scan(padded, (number_style){mark, true}, &read) != padded + key.length ||
         (!read.long_integer && fabs(read.value) > 0x1p53))
@@ -65,10 +100,11 @@ bool keys_add(key_column *keys, span key, uint64_t line)
     key_header header = {value, (uint16_t)key.length};
     size_t bytes = sizeof header + key.length;
     if ((keys->pending_bytes + bytes > BLOCK_BYTES && !write_pending(keys)) ||
-        !buffer_reserve(&keys->pending, BLOCK_BYTES, 1, keys->error))
+        (!keys->pending.data &&
+         !buffer_reserve(&keys->pending, BLOCK_BYTES + KEY_PADDING, 1, keys->error)))
         return false;
     char *to = (char *)keys->pending.data + keys->pending_bytes;
-    memcpy(mempcpy(to, &header, sizeof header), key.text, key.length);
+    copy_key(mempcpy(to, &header, sizeof header), key);
     keys->pending_bytes += bytes;
     keys->longest = max_size(keys->longest, key.length);
     keys->count++;
@@ -103,7 +139,10 @@ bool keys_next(key_column *keys, label_list *list)
 {
     cakd_labels shape = keys_shape(keys);
     size_t count = min_size(shape.count - keys->count_read, BLOCK_BYTES / max_size(shape.width, 1));
-    char *to = count ? label_list_reset(list, shape.kind, count, shape.width, keys->error) : NULL;
+    char *to =
+        count ? label_list_reset(list, shape.kind, count + KEY_PADDING, shape.width, keys->error)
+              : NULL;
+    list->view.count = to ? count : 0;
     for (size_t i = 0; to && i < count; i++, to += shape.width) {
         if (keys->read_bytes == keys->pending_bytes && !read_block(keys))
             return false;
@@ -111,7 +150,7 @@ bool keys_next(key_column *keys, label_list *list)
         key_header header;
         memcpy(&header, from, sizeof header);
         if (shape.kind == CAKD_LABELS_TEXT)
-            memcpy(to, from + sizeof header, header.length);
+            copy_key(to, (span){from + sizeof header, header.length});
         else
             memcpy(to, from, sizeof header.value);
         keys->read_bytes += sizeof header + header.length;

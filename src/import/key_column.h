@@ -10,6 +10,7 @@
 typedef struct {
     cakd_error *error;
     bool wanted;
+    bool own_file;
     bool as_text; /**< Even if all are whole numbers. */
     char mark;    /**< The decimal mark, as in 1.0. */
     uint64_t count;
@@ -34,6 +35,9 @@ static inline span key_text(cakd_labels keys, size_t position)
     return (span){label_at(keys, position), strnlen(label_at(keys, position), keys.width)};
 }
 
+/** This many readable bytes must follow a key that is given to key_fault or keys_add. */
+enum { KEY_PADDING = 16 };
+
 /** Why `key` cannot be kept, as the end of a sentence; or NULL if it can. */
 const char *key_fault(span key);
 
@@ -46,7 +50,7 @@ cakd_labels keys_shape(const key_column *keys);
 /** Ends the adding, and goes back to the first key. */
 bool keys_rewind(key_column *keys);
 
-/** Fills `list` with the next keys. False at the end, and after a failure. */
+/** Fills `list` with the next keys, and padding. False at the end, and after a failure. */
 bool keys_next(key_column *keys, label_list *list);
 
 void keys_free(key_column *keys);

@@ -12,6 +12,8 @@ static bool take_value(text_reader *text, span line, bool indexed, span *value)
 {
     const char *comma = indexed ? memchr(line.text, ',', line.length) : NULL;
     *value = span_trim(comma ? span_between(comma + 1, span_end(line)) : line);
+    while (value->length > 0 && (span_end(*value)[-1] == ',' || span_end(*value)[-1] == ';'))
+        value->length--;
     bool quoted = value->length > 1 && *value->text == '"' && span_end(*value)[-1] == '"';
     if (quoted)
         *value = span_trim((span){value->text + 1, value->length - 2});
@@ -89,7 +91,7 @@ static void read_text(import_job *job, text_reader *text, key_column *keys)
 bool key_file_read(import_job *job, row_key key)
 {
     key_column *keys = &job->keys[key];
-    keys->wanted = true;
+    keys->wanted = keys->own_file = true;
     input_file file;
     cakd_import_options options = {.encoding = job->options.encoding};
     if (input_open(&file, key_source(&job->options, key), &options, job->ranks, job->error)) {

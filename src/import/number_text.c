@@ -1,5 +1,8 @@
 #include "number_text.h"
 
+#include "numbers.h"
+#include "short_number.h"
+
 #include <endian.h>
 #include <float.h>
 #include <math.h>
@@ -10,6 +13,7 @@ enum {
     LONGEST_NUMBER = 400, /* Any float64 in %f fits. */
     MOST_DIGITS = 19,     /* That a uint64 always holds. */
     MOST_EXACT_POWER = 22,
+    MOST_TABLED_POWER = 250, /* Keeps every product far from the ends of float64. */
     HIGHEST_EXPONENT = 99999
 };
 
@@ -17,6 +21,7 @@ static const double POWERS[MOST_EXACT_POWER + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,
                                                     1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                                     1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
+static const double SIGNS[] = {1, -1};
 static const uint64_t EXACT_IN_DOUBLE = (uint64_t)1 << 53;
 static const uint64_t NINE_DIGITS = 1000000000; /* No float32 needs more. */
 
@@ -30,15 +35,8 @@ typedef struct {
 
 #define INLINE static inline __attribute__((always_inline))
 
+/* Eight characters at a time, with no branch on how many of them are digits. */
 INLINE const char *scan_digits(const char *text, uint64_t *digits)
-{
-    for (; is_digit(*text); text++)
-        *digits = *digits * 10 + (uint64_t)(*text - '0');
-    return text;
-}
-
-/* The same, eight characters at a time, with no branch on how many of them are digits. */
-INLINE const char *scan_many_digits(const char *text, uint64_t *digits)
 {
     static const uint32_t scales[] = {1,      10,      100,      1000,     10000,
                                       100000, 1000000, 10000000, 100000000};
@@ -68,7 +66,7 @@ INLINE const char *scan_exponent(const char *text, long *exponent)
     long size = 0;
     for (; is_digit(*next); next++)
         size = size < HIGHEST_EXPONENT ? size * 10 + (*next - '0') : size;
-    *exponent += text[1] == '-' ? -size : size;
+    *exponent += size * (1 - 2 * (text[1] == '-'));
     return next;
 }
 
@@ -92,36 +90,70 @@ static double nearest_by_library(decimal parts)
     return strtod(plain, NULL);
 }
 
-/* Both factors are exact in a long double, so the result is wrong only if it falls on the boundary
- * between two doubles. */
-static double nearest_double(decimal parts)
+/* A power of ten, rounded down, is `fraction` x `scale` / 2^66. The fraction's top bit is set. */
+static struct {
+    uint64_t fraction;
+    double scale;
+} tens[2 * MOST_TABLED_POWER + 1];
+
+__extension__ typedef unsigned __int128 uint128;
+
+__attribute__((constructor)) static void tabulate_tens(void)
 {
-    if (LDBL_MANT_DIG < 64 || labs(parts.exponent) > MOST_EXACT_POWER)
+    for (int step = -1; step <= 1; step += 2) {
+        uint128 fraction = (uint128)1 << 127;
+        double scale = 8;
+        for (int power = 0; abs(power) <= MOST_TABLED_POWER; power += step) {
+            for (; !(fraction >> 127); scale /= 2)
+                fraction <<= 1;
+            tens[MOST_TABLED_POWER + power].fraction = (uint64_t)(fraction >> 64);
+            tens[MOST_TABLED_POWER + power].scale = scale;
+            fraction = step < 0 ? fraction / 10 : fraction / 16 * 10;
+            scale *= step < 0 ? 1 : 16;
+        }
+    }
+}
+
+/* The true product lies between `top` and `top` + 2. Nearly always both round to one double. */
+INLINE double nearest_double(decimal parts)
+{
+    if (labs(parts.exponent) > MOST_TABLED_POWER)
         return nearest_by_library(parts);
-    long double power = POWERS[labs(parts.exponent)];
-    long double close = parts.exponent < 0 ? parts.digits / power : parts.digits * power;
-    double below = (double)(close * (1 - 0x1p-62L));
-    return below == (double)(close * (1 + 0x1p-62L)) ? below : nearest_by_library(parts);
+    int spare = __builtin_clzll(parts.digits | 1);
+    uint128 product =
+        (uint128)(parts.digits << spare) * tens[MOST_TABLED_POWER + parts.exponent].fraction;
+    int64_t top = (int64_t)(product >> 66);
+    if ((double)top != (double)(top + 2))
+        return parts.digits ? nearest_by_library(parts) : 0;
+    double unshifted = (double)top / (double)((uint64_t)1 << spare);
+    return unshifted * tens[MOST_TABLED_POWER + parts.exponent].scale;
 }
 
-/* `value` is `digits` / `scale`. Adding 2^52 rounds to a whole number, as printf would. */
-INLINE double narrowed(double value, double digits, double scale)
+typedef double pair __attribute__((vector_size(2 * sizeof(double))));
+typedef float narrow_pair __attribute__((vector_size(2 * sizeof(float))));
+
+/* Each value is `digits` / `scale`, and becomes its float32 if that gives back the digits. Adding
+ * 1.5 x 2^52 rounds to a whole number, as printf would. */
+INLINE pair narrowed(pair values, pair digits, pair scales)
 {
-    double narrow = (float)value;
-    return (narrow * scale + 0x1p52) - 0x1p52 == digits ? narrow : value;
+    pair narrow = __builtin_convertvector(__builtin_convertvector(values, narrow_pair), pair);
+    __auto_type fits = ((narrow * scales + 0x1.8p52) - 0x1.8p52 == digits) &
+                       (digits * digits < (double)(NINE_DIGITS * NINE_DIGITS));
+    return (pair)(((__typeof__(fits))narrow & fits) | ((__typeof__(fits))values & ~fits));
 }
 
-/* What one exact division cannot do. Infinite if the number is too large, or too long. */
-static number rare_number(decimal parts, size_t count, bool negative, bool full_precision)
+/* For any number; infinite if the number is too large, or too long. */
+static number any_number(decimal parts, size_t count, bool negative, bool full_precision)
 {
     if (parts.written.length > LONGEST_NUMBER)
         return (number){INFINITY, 0};
     if (count > MOST_DIGITS && significant_digits(parts.written) > MOST_DIGITS)
         return (number){nearest_by_library(parts), 0};
-    number read = {nearest_double(parts), 0};
+    number read = {parts.exponent ? nearest_double(parts) : (double)parts.digits, 0};
     if (!full_precision && parts.exponent < 0 && parts.digits < NINE_DIGITS &&
         read.value >= FLT_TRUE_MIN / 2.0)
-        read.value = narrowed(read.value, (double)parts.digits, pow(10, (double)-parts.exponent));
+        read.value = narrowed((pair){read.value}, (pair){(double)parts.digits},
+                              (pair){pow(10, (double)-parts.exponent)})[0];
     if (parts.exponent == 0 && parts.digits > EXACT_IN_DOUBLE && parts.digits <= INT64_MAX)
         read.long_integer = negative ? -(int64_t)parts.digits : (int64_t)parts.digits;
     return read;
@@ -129,15 +161,16 @@ static number rare_number(decimal parts, size_t count, bool negative, bool full_
 
 INLINE const char *scan(const char *text, number_style style, number *read)
 {
-    static const double signs[] = {1, -1};
     bool negative = *text == '-';
     const char *start = text + (negative | (*text == '+'));
     decimal parts = {0};
-    const char *end = scan_digits(start, &parts.digits);
+    const char *end = start;
+    for (; is_digit(*end); end++)
+        parts.digits = parts.digits * 10 + (uint64_t)(*end - '0');
     size_t count = (size_t)(end - start);
     if (*end == style.mark) {
         const char *fraction = end + 1;
-        end = scan_many_digits(fraction, &parts.digits);
+        end = scan_digits(fraction, &parts.digits);
         parts.exponent = fraction - end;
         count += (size_t)(end - fraction);
     }
@@ -145,20 +178,23 @@ INLINE const char *scan(const char *text, number_style style, number *read)
         return NULL;
     parts.written = span_between(start, end);
     end = scan_exponent(end, &parts.exponent);
-    if (count > MOST_DIGITS || parts.digits > EXACT_IN_DOUBLE ||
-        (unsigned long)-parts.exponent > MOST_EXACT_POWER) {
-        *read = rare_number(parts, count, negative, style.full_precision);
-        read->value *= signs[negative];
-        return isfinite(read->value) ? end : NULL;
-    }
     double digits = (double)(int64_t)parts.digits;
-    double value = digits;
-    if (parts.exponent < 0) {
-        value /= POWERS[-parts.exponent];
-        if (!style.full_precision && parts.digits < NINE_DIGITS)
-            value = narrowed(value, digits, POWERS[-parts.exponent]);
+    *read = (number){digits, 0};
+    if (count <= MOST_DIGITS && parts.digits < NINE_DIGITS &&
+        (unsigned long)-parts.exponent <= MOST_EXACT_POWER) {
+        /* Both are exact, so the quotient is the nearest double. */
+        if (parts.exponent < 0)
+            read->value /= POWERS[-parts.exponent];
+        if (parts.exponent < 0 && !style.full_precision)
+            read->value =
+                narrowed((pair){read->value}, (pair){digits}, (pair){POWERS[-parts.exponent]})[0];
+    } else if (count <= MOST_DIGITS && parts.digits >= NINE_DIGITS && parts.exponent < 0) {
+        read->value = nearest_double(parts);
+    } else {
+        *read = any_number(parts, count, negative, style.full_precision);
+        end = isfinite(read->value) ? end : NULL;
     }
-    *read = (number){value * signs[negative], 0};
+    read->value *= SIGNS[negative];
     return end;
 }
 
@@ -167,24 +203,67 @@ const char *number_scan(const char *text, number_style style, number *read)
     return scan(text, style, read);
 }
 
+/* A batch's divisions wait until all its cells are scanned, so that they overlap. */
+enum { BATCH = 64 };
+
+typedef struct {
+    pair cells[BATCH + 1]; /* The digits of each, and what to divide them by. */
+    size_t count;
+    bool line_ended;
+} number_batch;
+
+INLINE const char *scan_batch(const char *next, char delimiter, number_style style, size_t most,
+                              number_batch *batch)
+{
+    size_t count = 0;
+    while (count < most) {
+        while (*next == ' ')
+            next++;
+        const char *stop = scan_to(next, delimiter, delimiter);
+        span cell = span_between(next, stop);
+        if (*next == '"' && cell.length > 1 && stop[-1] == '"')
+            cell = span_between(next + 1, stop - 1);
+        bool negative = *cell.text == '-';
+        uint64_t digits = 0;
+        size_t decimals = 0;
+        number read;
+        if (scan_short(span_between(cell.text + negative, span_end(cell)), style.mark, &digits,
+                       &decimals))
+            read.value = (double)(int64_t)digits * SIGNS[negative];
+        else if (scan(cell.text, style, &read) != span_end(cell) || read.long_integer)
+            break;
+        batch->cells[count++] = (pair){read.value, POWERS[decimals]};
+        next = stop + 1;
+        if (*stop != delimiter) {
+            batch->line_ended = true;
+            break;
+        }
+    }
+    batch->count = count;
+    return next;
+}
+
 size_t number_scan_run(const char **text, char delimiter, number_style style, size_t count,
                        double *values)
 {
-    const char *next = *text;
+    number_batch batch;
+    batch.line_ended = false;
     size_t done = 0;
-    while (done < count) {
-        while (*next == ' ')
-            next++;
-        number read;
-        const char *end = scan(next, style, &read);
-        if (!end || (*end != delimiter && *end != '\n') || read.long_integer)
-            break;
-        values[done++] = read.value;
-        next = end + 1;
-        if (*end != delimiter)
-            break;
-    }
-    *text = next;
+    do {
+        *text = scan_batch(*text, delimiter, style, min_size(count - done, BATCH), &batch);
+        batch.cells[batch.count] = (pair){1, 1};
+        for (size_t i = 0; i < batch.count; i += 2) {
+            pair digits = {batch.cells[i][0], batch.cells[i + 1][0]};
+            pair scales = {batch.cells[i][1], batch.cells[i + 1][1]};
+            pair quotients = digits / scales;
+            if (!style.full_precision)
+                quotients = narrowed(quotients, digits, scales);
+            values[done + i] = quotients[0];
+            if (i + 1 < batch.count)
+                values[done + i + 1] = quotients[1];
+        }
+        done += batch.count;
+    } while (batch.count == BATCH && !batch.line_ended);
     return done;
 }
 

@@ -54,10 +54,10 @@ bool span_is_among(span piece, const char *const *words)
 
 bool span_is_text(span piece)
 {
-    size_t ascii = 0;
-    while (ascii < piece.length && (signed char)piece.text[ascii] > 0)
-        ascii++;
-    if (ascii == piece.length)
+    unsigned char bits = 0; /* The top one is set by NUL, and by anything past ASCII. */
+    for (size_t i = 0; i < piece.length; i++)
+        bits |= (unsigned char)(piece.text[i] | (piece.text[i] - 1));
+    if (bits < 0x80)
         return true;
     json_t *valid = json_stringn(piece.text, piece.length);
     json_decref(valid);

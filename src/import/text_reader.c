@@ -70,11 +70,14 @@ static bool read_chunk(text_reader *reader)
 {
     size_t kept = reader->end - reader->next;
     size_t most = (size_t)CHUNK_BYTES * (reader->encoding ? MOST_GROWTH_IN_DECODING : 1);
-    char *text = buffer_reserve(&reader->text, kept + most + 1 + NUMBER_PADDING, 1, reader->error);
+    char *text = buffer_reserve(&reader->text, NUMBER_PADDING + kept + most + 1 + NUMBER_PADDING, 1,
+                                reader->error);
     if (!text)
         return false;
-    if (reader->next > 0)
-        memmove(text, text + reader->next, kept);
+    if (reader->next != NUMBER_PADDING)
+        memmove(text + NUMBER_PADDING, text + reader->next, kept);
+    memset(text, 0, NUMBER_PADDING);
+    kept += NUMBER_PADDING;
     size_t added = 0;
     if (reader->encoding) {
         added = read_decoded(reader, text + kept);
@@ -82,9 +85,9 @@ static bool read_chunk(text_reader *reader)
         added = byte_stream_read(reader->stream, text + kept, CHUNK_BYTES);
         reader->ended = added < CHUNK_BYTES;
     }
-    reader->next = 0;
+    reader->next = NUMBER_PADDING;
     reader->end = kept + unify_line_ends(reader, text + kept, added);
-    if (reader->ended && reader->end > 0 && text[reader->end - 1] != '\n')
+    if (reader->ended && reader->end > reader->next && text[reader->end - 1] != '\n')
         text[reader->end++] = '\n';
     memset(text + reader->end, 0, NUMBER_PADDING);
     return ok(reader->error);
@@ -123,8 +126,10 @@ bool text_open(text_reader *reader, byte_stream *stream, const char *encoding)
         buffer_reserve(&reader->undecoded, CHUNK_BYTES, 1, reader->error);
     }
     if (ok(reader->error) && read_chunk(reader) &&
-        span_starts_with((span){reader->text.data, reader->end}, "\xef\xbb\xbf"))
-        reader->next = 3;
+        span_starts_with(
+            (span){(char *)reader->text.data + reader->next, reader->end - reader->next},
+            "\xef\xbb\xbf"))
+        reader->next += 3;
     return ok(reader->error);
 }
 

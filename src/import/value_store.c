@@ -18,8 +18,10 @@ typedef struct {
 
 double *values_room(value_store *store, size_t count)
 {
-    double *values =
-        buffer_reserve(&store->pending, store->pending_count + count, sizeof *values, store->error);
+    size_t needed = store->pending_count + count;
+    double *values = store->pending.data;
+    if (needed * sizeof *values >= store->pending.capacity)
+        values = buffer_reserve(&store->pending, needed, sizeof *values, store->error);
     return values ? values + store->pending_count : NULL;
 }
 

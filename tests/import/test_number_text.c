@@ -66,6 +66,37 @@ TEST(a_value_gives_back_its_digits_and_is_a_float_if_that_does)
     }
 }
 
+TEST(a_run_of_cells_reads_as_each_does_alone)
+{
+    enum { CELLS = 131 };
+    static char line[NUMBER_PADDING + CELLS * 80];
+    for (uint64_t trial = 0; trial < TRIALS; trial += CELLS) {
+        number_style style = {'.', trial % 2};
+        double expected[CELLS];
+        char *end = line + NUMBER_PADDING;
+        for (size_t i = 0; i < CELLS; i++) {
+            int digits = (int)(random_bits(3, trial + i) % 14);
+            int length = snprintf(end, 79, i % 7 ? "%.*f" : "%.*e", digits,
+                                  fmod(random_value(trial + i), 1e15));
+            expected[i] = parse(end, '.', style.full_precision);
+            end += length;
+            *end++ = i + 1 < CELLS ? ',' : '\n';
+        }
+        double values[CELLS + 1];
+        const char *next = line + NUMBER_PADDING;
+        assert_int_equal(number_scan_run(&next, ',', style, CELLS + 1, values), CELLS);
+        assert_ptr_equal(next, end);
+        assert_memory_equal(values, expected, sizeof expected);
+    }
+    const char *const wrong[] = {".", "-", "", "1.2.3", "1-2", "--1", "1/2", "1:2", "\"1"};
+    for (size_t i = 0; i < LENGTH(wrong); i++) {
+        const char *next = line + NUMBER_PADDING;
+        snprintf(line + NUMBER_PADDING, 79, "%s\n", wrong[i]);
+        assert_int_equal(number_scan_run(&next, ',', (number_style){'.', false}, 1, &(double){0}),
+                         0);
+    }
+}
+
 TEST(thousands_are_read_only_in_groups_of_three)
 {
     assert_true(parse("1,234,567.5", '.', false) == 1234567.5);
@@ -87,6 +118,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(full_precision_is_the_nearest_double),
         cmocka_unit_test(a_value_gives_back_its_digits_and_is_a_float_if_that_does),
+        cmocka_unit_test(a_run_of_cells_reads_as_each_does_alone),
         cmocka_unit_test(thousands_are_read_only_in_groups_of_three),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -15,7 +15,12 @@ static bool take_text(body_reader *reader, size_t column, span cell)
 {
     static const char *const totals[] = {"total", "totals", "total:", "grand total",
                                          "sum",   "summe",  "gesamt", NULL};
-    if (!reader->total_line && span_is_among(cell, totals)) {
+    /* Only the last row matters, and the first ones, which may show the word to be a class. */
+    enum { EARLY_ROWS = 10000, LAST_BYTES = 256 };
+    const text_reader *text = reader->text;
+    bool watched =
+        reader->job->shape.rows < EARLY_ROWS || text->ended || text->end - text->next < LAST_BYTES;
+    if (watched && !reader->total_line && span_is_among(cell, totals)) {
         reader->first_total_row = reader->job->shape.rows;
         reader->total_line = reader->text->line;
     }
@@ -62,9 +67,7 @@ static bool cut_plain_cell(const char **next, char delimiter, span *cell)
     while (*start == ' ')
         start++;
     bool quoted = *start == '"';
-    const char *end = start + quoted;
-    while (*end != '"' && *end != '\n' && (quoted || *end != delimiter))
-        end++;
+    const char *end = quoted ? scan_to(start + 1, '"', '"') : scan_to(start, '"', delimiter);
     if (quoted != (*end == '"') || (end[quoted] != delimiter && end[quoted] != '\n'))
         return false;
     *cell = span_trim(span_between(start + quoted, end));
