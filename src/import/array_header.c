@@ -6,9 +6,9 @@ enum { IDX_MAGIC_BYTES = 4 };
 static item_type idx_item(unsigned char code)
 {
     static const item_type items[] = {
-        [0x08] = {ITEM_UNSIGNED, 1, true}, [0x09] = {ITEM_SIGNED, 1, true},
-        [0x0b] = {ITEM_SIGNED, 2, true},   [0x0c] = {ITEM_SIGNED, 4, true},
-        [0x0d] = {ITEM_REAL, 4, true},     [0x0e] = {ITEM_REAL, 8, true}};
+        [0x08] = {1, ITEM_UNSIGNED, true}, [0x09] = {1, ITEM_SIGNED, true},
+        [0x0b] = {2, ITEM_SIGNED, true},   [0x0c] = {4, ITEM_SIGNED, true},
+        [0x0d] = {4, ITEM_REAL, true},     [0x0e] = {8, ITEM_REAL, true}};
     return items[code < LENGTH(items) ? code : 0];
 }
 
@@ -44,11 +44,11 @@ static bool read_idx(byte_stream *stream, array_header *header)
 
 static bool read_vectors(input_file *file, array_header *header)
 {
-    static const item_type items[] = {[FORMAT_FVECS] = {ITEM_REAL, 4, false},
-                                      [FORMAT_BVECS] = {ITEM_UNSIGNED, 1, false},
-                                      [FORMAT_IVECS] = {ITEM_SIGNED, 4, false},
-                                      [FORMAT_FBIN] = {ITEM_REAL, 4, false},
-                                      [FORMAT_U8BIN] = {ITEM_UNSIGNED, 1, false}};
+    static const item_type items[] = {[FORMAT_FVECS] = {4, ITEM_REAL, false},
+                                      [FORMAT_BVECS] = {1, ITEM_UNSIGNED, false},
+                                      [FORMAT_IVECS] = {4, ITEM_SIGNED, false},
+                                      [FORMAT_FBIN] = {4, ITEM_REAL, false},
+                                      [FORMAT_U8BIN] = {1, ITEM_UNSIGNED, false}};
     header->item = items[file->format];
     header->prefixed = file->format < FORMAT_FBIN;
     header->rows = header->prefixed ? 0 : read_size(&file->bytes, false);

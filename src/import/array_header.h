@@ -18,8 +18,8 @@ typedef enum {
 } item_kind;
 
 typedef struct {
-    item_kind kind;
     size_t size; /**< In bytes. */
+    item_kind kind;
     bool big_endian;
 } item_type;
 

@@ -34,7 +34,7 @@ static inline __attribute__((always_inline)) number item_value(const unsigned ch
         return (number){bits != 0, 0};
     if (item.kind == ITEM_UNSIGNED && bits > INT64_MAX)
         return (number){(double)bits, 0};
-    uint64_t sign = item.kind == ITEM_SIGNED ? (uint64_t)1 << (8 * size - 1) : 0;
+    uint64_t sign = item.kind == ITEM_SIGNED ? (uint64_t)1 << (8 * size - 1) % 64 : 0;
     int64_t whole = (int64_t)((bits ^ sign) - sign);
     const int64_t exact_in_double = (int64_t)1 << 53;
     return (number){(double)whole, whole > exact_in_double || whole < -exact_in_double ? whole : 0};

@@ -2,17 +2,18 @@
 
 #include "hdf5_attributes.h"
 #include "label_array.h"
+#include "source.h"
 
 static const char FEATURES_NAME[] = "/features";
 static const char ZERO_BASED_NAME[] = "zero_based";
-static const char *const KEY_NAMES[KEY_COUNT] = {"/labels", "/ids", "/groups"};
+static const char *const KEY_NAMES[KEY_COUNT] = {"/labels", KEYS_NAME, "/groups"};
 
 bool data_file_create(const team *ranks, const char *path, const data_shape *shape,
                       output_file *output, cakd_error *error)
 {
     array_layout arrays[DATA_ARRAYS] = {
         [DATA_FEATURES] = {FEATURES_NAME, shape->element, shape->rows, shape->dim, NULL},
-        [DATA_NAMES] = labels_layout("/feature_names", shape->names)};
+        [DATA_NAMES] = labels_layout(FEATURE_NAMES_NAME, shape->names)};
     for (size_t key = 0; key < KEY_COUNT; key++)
         arrays[DATA_KEYS + key] =
             labels_layout(KEY_NAMES[key], (cakd_labels){NULL, shape->keys[key].kind, shape->rows,

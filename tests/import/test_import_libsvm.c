@@ -37,7 +37,7 @@ TEST(rows_keep_their_values_across_blocks)
         fputc('1', file);
         for (size_t column = row % (DIM + 1); column < DIM; column++)
             fprintf(file, " %zu:%.0f", column + 1,
-                    expected[row][column] = (double)(row / 100 + column));
+                    expected[row][column] = (double)(row % 300 + column));
         fputc('\n', file);
     }
     fclose(file);

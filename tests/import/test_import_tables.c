@@ -80,6 +80,8 @@ TEST(what_is_faulty_or_ambiguous_is_refused_with_its_cause)
         {"a,kind\n1,1\n2,NA\n", "kind", "line 3: the value for --labels is missing"},
         {"a,b,kind\n1,2,x\n3,y\n", "kind", "line 3 has 2 cells, but the table has 3"},
         {"a,b,kind\n1,5,2,x\n7,5,4,y\n", "kind", "line 2 has 4 cells"},
+        {"a,kind,\nx,1,2\ny,3,4\n", "kind", "line 2 has 3 cells"},
+        {"1,dog\n2,cat\n3,dog\n", "cat", "it has no header"},
         {"a,kind\n1,\"x\n2,\"y\"\n3,z\n", "kind", "line 2 opens a quote"},
         {"a;kind\n1.234;x\n", "kind", "--decimal"},
         {"a,kind\n\"1,234\",x\n", "kind", "--decimal"},

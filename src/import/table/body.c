@@ -117,7 +117,7 @@ static void describe_fault(const body_reader *reader, size_t column, span cell,
                            cell_verdict verdict, char *text, size_t size)
 {
     column_role role = reader->columns->roles[column];
-    if (role == COLUMN_TEXT)
+    if (role == COLUMN_TEXT || !span_is_text(cell))
         snprintf(text, size, "the value %s", key_fault(cell));
     else if (role == COLUMN_UNNAMED)
         snprintf(text, size, "it has a value but no name; name it, or give --drop %zu", column);
@@ -133,8 +133,6 @@ static void describe_fault(const body_reader *reader, size_t column, span cell,
         snprintf(text, size,
                  "\"%.*s\" does not have the table's decimal mark, \"%c\"; --decimal sets it",
                  SHOWN(cell), reader->mark.style.mark);
-    else if (!span_is_text(cell))
-        snprintf(text, size, "the value %s", key_fault(cell));
     else if (reader->job->shape.rows > 0)
         snprintf(text, size, "\"%.*s\" is not a finite number", SHOWN(cell));
     else

@@ -54,13 +54,15 @@ static bool recurs(const table_sample *sample, size_t row, size_t column)
 /* Whether the header at `row` is one cell short because the rows below start with their names. */
 static bool has_row_names(const table_sample *sample, size_t row)
 {
-    if (sample->rows[row].count + 1 != sample->width || row + 1 == sample->count)
+    const record *names = &sample->rows[row];
+    if (names->count != names->written_count || names->count + 1 != sample->width ||
+        row + 1 == sample->count)
         return false;
     for (size_t later = row + 1; later < sample->count; later++)
         if (recurs(sample, later, 0))
             return false;
     return sample->rows[row + 1].starts_quoted || !sample->numeric[0] ||
-           sample_counts_rows(sample, row + 1, 0);
+           (row + 2 < sample->count && sample_counts_rows(sample, row + 1, 0));
 }
 
 static table_header header_at(const table_sample *sample, size_t row)
@@ -83,14 +85,20 @@ static bool find_by_name(const table_sample *sample, const char *name, table_hea
     long column = 0;
     if (!name || read_column_number(span_of(name), &column))
         return false;
+    bool after_data = false;
     for (size_t row = 0; row < sample->count; row++) {
         bool whole = sample->rows[row].count >= sample->width;
-        if (has_name(sample, row, span_of(name)) && (whole || !header->names))
-            *header = header_at(sample, row);
-        /* In a table of two columns, a remark such as "Rows,150" looks like data. */
-        if ((whole && header->names == &sample->rows[row]) ||
-            (sample->width > 2 && is_data(sample, &sample->rows[row])))
+        bool data = is_data(sample, &sample->rows[row]);
+        /* Only in a table of two columns can a remark above the header pass for data: "Rows,150".
+         */
+        if (after_data && (data || sample->width > 2))
             break;
+        if (has_name(sample, row, span_of(name)) && (whole || !header->names)) {
+            *header = header_at(sample, row);
+            if (whole)
+                break;
+        }
+        after_data |= data;
     }
     return header->names != NULL;
 }
