@@ -100,7 +100,9 @@ static bool check_true_labels(const query_stream *stream, bool by_class, cakd_er
     if (given == CAKD_LABELS_NONE || stream->total == 0 ||
         (given == CAKD_LABELS_TEXT) == (known == CAKD_LABELS_TEXT))
         return true;
-    return FAIL(error, "%s: its labels are %s, but the index has %s; --no-labels ignores them",
+    return FAIL(error,
+                "%s: its labels are %s, but the index has %s; --no-labels ignores them, and cakd "
+                "import --like or --text-labels makes them agree",
                 rows_name(&stream->files), choice_names(CAKD_CHOICE_LABEL_KIND)[given],
                 choice_names(CAKD_CHOICE_LABEL_KIND)[known]);
 }
