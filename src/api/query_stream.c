@@ -176,7 +176,8 @@ static void take_slab_room(query_stream *stream, const result_shape *shape, cons
 {
     const team *ranks = ranks_of(stream);
     size_t answer_bytes = result_row_bytes(shape, output) + transformed_bytes(stream->index);
-    size_t most = divide_up(ranks->slab_bytes, max_size(row_bytes(stream->rows), answer_bytes));
+    size_t most = team_max(ranks, ranks->threads) *
+                  divide_up(ranks->slab_bytes, max_size(row_bytes(stream->rows), answer_bytes));
     uint64_t share = divide_up(stream->total, ranks->size);
     stream->slabs = divide_up(share, most);
     stream->capacity = divide_up(share, max_size(stream->slabs, 1));

@@ -35,6 +35,27 @@ bool run_tasks(size_t threads, size_t count, task_fn *task, void *context, cakd_
     return ok(error);
 }
 
+typedef struct {
+    size_t count;
+    size_t span;
+    span_fn *task;
+    void *context;
+} spans;
+
+static void run_span(void *context, size_t item, size_t thread, cakd_error *error)
+{
+    const spans *work = context;
+    size_t first = item * work->span;
+    work->task(work->context, first, min_size(first + work->span, work->count), thread, error);
+}
+
+bool run_spans(size_t threads, size_t count, size_t span, span_fn *task, void *context,
+               cakd_error *error)
+{
+    return run_tasks(threads, divide_up(count, span), run_span,
+                     &(spans){count, span, task, context}, error);
+}
+
 void threads_find_cores(cpu_set_t *cores)
 {
     CPU_ZERO(cores);

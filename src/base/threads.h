@@ -16,6 +16,13 @@ typedef void task_fn(void *context, size_t item, size_t thread, cakd_error *erro
  *  Starts none once `error` has failed, which then tells of the lowest item that did. */
 bool run_tasks(size_t threads, size_t count, task_fn *task, void *context, cakd_error *error);
 
+/** Does items `first` to `end` - 1. */
+typedef void span_fn(void *context, size_t first, size_t end, size_t thread, cakd_error *error);
+
+/** The same as run_tasks, with `span` items in each task. */
+bool run_spans(size_t threads, size_t count, size_t span, span_fn *task, void *context,
+               cakd_error *error);
+
 /** Adds to a count that other threads add to, and returns what it was. */
 static inline uint64_t count_in(uint64_t *count, uint64_t more)
 {

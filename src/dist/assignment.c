@@ -28,27 +28,6 @@ void crew_free(crew *workers)
     arena_free(&workers->memory);
 }
 
-typedef struct {
-    size_t count;
-    size_t span;
-    span_fn *task;
-    void *context;
-} spans;
-
-static void run_span(void *context, size_t item, size_t thread, cakd_error *error)
-{
-    const spans *work = context;
-    size_t first = item * work->span;
-    work->task(work->context, first, min_size(first + work->span, work->count), thread, error);
-}
-
-bool crew_run(const crew *workers, size_t count, size_t span, span_fn *task, void *context,
-              cakd_error *error)
-{
-    return run_tasks(workers->ranks->threads, divide_up(count, span), run_span,
-                     &(spans){count, span, task, context}, error);
-}
-
 static bool plant(tree *built, cakd_rows centroids, scanner *scratch, arena *memory,
                   cakd_error *error)
 {
@@ -165,8 +144,8 @@ bool assign_sample(const crew *workers, const centroid_finder *finder, const row
 {
     size_t slab = (size_t)CHUNK * CHUNKS_BETWEEN_STOPS * workers->ranks->threads;
     for (size_t done = 0; done < sample->count && keep_going(workers->ranks, error); done += slab)
-        crew_run(workers, min_size(slab, sample->count - done), CHUNK, assign_chunk,
-                 &(pass){workers, finder, sample, found, done}, error);
+        run_spans(workers->ranks->threads, min_size(slab, sample->count - done), CHUNK,
+                  assign_chunk, &(pass){workers, finder, sample, found, done}, error);
     for (size_t thread = 0; thread < workers->ranks->threads; thread++) {
         steady_merge(total, &workers->sums[thread]);
         workers->sums[thread] = (steady_sum){0};

@@ -26,13 +26,6 @@ static inline scanner *crew_scanner(const crew *workers, size_t thread)
     return thread == 0 ? workers->lead : &workers->others[thread - 1];
 }
 
-/** Does items `first` to `end` - 1. */
-typedef void span_fn(void *context, size_t first, size_t end, size_t thread, cakd_error *error);
-
-/** Shares `count` items among the threads, `span` at a time. */
-bool crew_run(const crew *workers, size_t count, size_t span, span_fn *task, void *context,
-              cakd_error *error);
-
 /** The centroids, ready for searching. Starts as {0}. */
 typedef struct {
     tree changed;      /**< Those that can take a row from its home. */

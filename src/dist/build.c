@@ -1,16 +1,16 @@
 #include "build.h"
 
 #include "augmentation.h"
-#include "grid.h"
+
 #include "meter.h"
 #include "method.h"
 #include "random.h"
+#include "unit_rows.h"
 #include "validation.h"
 
 enum { DEFAULT_MAX_K = 15, PUBLISHED_LEAF = 8 };
 
 #define DEFAULT_RELATIVE_ACCURACY 0.999
-#define NARROW_CONE 0.25
 
 static cakd_build_options with_defaults(cakd_build_options options)
 {
@@ -34,47 +34,6 @@ static cakd_build_options with_defaults(cakd_build_options options)
     return options;
 }
 
-/* float32 would blur the angles between rows that all point nearly one way. */
-static cakd_type type_for_unit_rows(const team *ranks, cakd_rows rows, scanner *scratch,
-                                    double *room)
-{
-    double *lowest = room;
-    double *highest = room + rows.dim;
-    double *unit = room + 2 * rows.dim;
-    find_extent(scratch->kernels, rows_slice(rows, 0, 0), scratch->wide, lowest, highest);
-    for (size_t row = 0; row < rows.count; row++) {
-        normalise_rows(scratch->kernels, rows_slice(rows, row, 1), scratch->wide, unit,
-                       CAKD_FLOAT64);
-        for (size_t axis = 0; axis < rows.dim; axis++) {
-            lowest[axis] = min_real(lowest[axis], unit[axis]);
-            highest[axis] = max_real(highest[axis], unit[axis]);
-        }
-    }
-    team_reduce_reals(ranks, TEAM_MIN, lowest, rows.dim);
-    team_reduce_reals(ranks, TEAM_MAX, highest, rows.dim);
-    double diagonal_squared = 0;
-    for (size_t axis = 0; axis < rows.dim; axis++)
-        diagonal_squared += (highest[axis] - lowest[axis]) * (highest[axis] - lowest[axis]);
-    return diagonal_squared < NARROW_CONE * NARROW_CONE ? CAKD_FLOAT64 : CAKD_FLOAT32;
-}
-
-static bool normalise_data(const team *ranks, dataset *data, scanner *scratch, cakd_error *error)
-{
-    double *room = arena_take(&scratch->memory, 3 * data->rows.dim, sizeof *room, error);
-    if (!team_agree(ranks, error))
-        return false;
-    cakd_rows unit = data->rows;
-    if (unit.type != CAKD_FLOAT64)
-        unit.type = type_for_unit_rows(ranks, data->rows, scratch, room);
-    void *values = arena_take(&data->memory, unit.count, row_bytes(unit), error);
-    if (!values)
-        return false;
-    normalise_rows(scratch->kernels, data->rows, scratch->wide, values, unit.type);
-    unit.values = values;
-    data->rows = unit;
-    return true;
-}
-
 bool index_cluster(const team *ranks, dataset *data, const cakd_build_options *given,
                    clustering *clusters, cakd_error *error)
 {
@@ -84,7 +43,7 @@ bool index_cluster(const team *ranks, dataset *data, const cakd_build_options *g
     scanner scratch;
     scanner_create(&scratch, kernels_for(ranks->isa), data->rows.dim, error);
     if (options->metric.kind == CAKD_COSINE)
-        normalise_data(ranks, data, &scratch, error);
+        dataset_normalise(ranks, data, type_for_unit_rows(ranks, data->rows, error), error);
     kmeans_options wanted = {options->clusters, options->init, traits_of(options->method).published,
                              options->seed};
     double root = sqrt((double)team_sum(ranks, data->rows.count));

@@ -101,7 +101,7 @@ static void answer_alone(void *context, size_t item, size_t thread, cakd_error *
     if (thread == 0)
         meter_step(run->index->ranks, CAKD_PHASE_ROUTING);
     start_batch(context, item, thread, error);
-    if (answer_seekers(&(crew){run->index, &run->task, &run->index->lanes[thread], 1}, error))
+    if (answer_seekers(&(convoy){run->index, &run->task, &run->index->lanes[thread], 1}, error))
         finish_lane(context, thread, thread, error);
 }
 
@@ -117,7 +117,7 @@ static bool take_turns_alone(schedule *run, cakd_error *error)
 static bool take_turn_together(schedule *run, cakd_error *error)
 {
     size_t threads = run->index->ranks->threads;
-    crew workers = {run->index, &run->task, run->index->lanes, run->lanes};
+    convoy workers = {run->index, &run->task, run->index->lanes, run->lanes};
     run_tasks(threads, run->lanes, start_lane, run, error);
     run->done += run->lanes;
     return (run->delegated ? answer_by_coordinator : answer_seekers)(&workers, error) &&

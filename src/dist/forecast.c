@@ -20,13 +20,12 @@ static void count_visits(const plan *visits, uint64_t *by_piece)
         count_in(&by_piece[plan_visits(visits)[i].piece], 1);
 }
 
-static void route_rows(void *context, size_t item, size_t thread, cakd_error *error)
+static void route_rows(void *context, size_t first, size_t end, size_t thread, cakd_error *error)
 {
     const forecast *work = context;
     lane *own = &work->index->lanes[thread];
-    size_t first = item * ROWS_A_TASK;
     seeker queries[ROWS_A_TASK];
-    party present = {{queries, sizeof queries}, min_size(ROWS_A_TASK, work->sample.count - first)};
+    party present = {{queries, sizeof queries}, end - first};
     for (size_t i = 0; i < present.count; i++)
         queries[i] = (seeker){.values = sample_row(&work->sample, first + i)};
     if (route_first_round(&work->index->routing, &own->routes, &work->task, &present, &own->scratch,
@@ -49,7 +48,7 @@ bool deal_by_forecast(knn_index *index, cakd_rows rows, cakd_error *error)
     work.task.rules.type = rows.type;
     TAKE(&memory, work.task.visits, expected.piece_count, error);
     TAKE(&memory, expected.pieces, expected.piece_count, error);
-    run_tasks(ranks->threads, divide_up(work.sample.count, ROWS_A_TASK), route_rows, &work, error);
+    run_spans(ranks->threads, work.sample.count, ROWS_A_TASK, route_rows, &work, error);
     if (team_agree(ranks, error)) {
         team_reduce(ranks, TEAM_SUM, work.task.visits, expected.piece_count);
         for (size_t piece = 0; piece < expected.piece_count; piece++) {

@@ -7,6 +7,7 @@
 #include "repair.h"
 #include "replanting.h"
 #include "splitting.h"
+#include "unit_rows.h"
 #include "validation.h"
 
 /* Each of these costs a fair part of a build, so it waits until the rows have grown by a factor.
@@ -37,15 +38,8 @@ static upkeep plan_upkeep(const directory *old, uint64_t rows)
 
 static bool normalise_added(knn_index *old, dataset *added, cakd_error *error)
 {
-    cakd_rows unit = added->rows;
-    unit.type = unit.type == CAKD_FLOAT64 ? CAKD_FLOAT64 : old->contents.type;
-    void *values = arena_take(&added->memory, unit.count, row_bytes(unit), error);
-    scanner *scratch = &old->lanes->scratch;
-    if (values)
-        normalise_rows(scratch->kernels, added->rows, scratch->wide, values, unit.type);
-    unit.values = values;
-    added->rows = unit;
-    return team_agree(old->ranks, error);
+    cakd_type type = added->rows.type == CAKD_FLOAT64 ? CAKD_FLOAT64 : old->contents.type;
+    return dataset_normalise(old->ranks, added, type, error);
 }
 
 typedef struct {

@@ -60,8 +60,8 @@ static void choose_fixed_point(cluster_means *means, const row_sample *all, doub
             extent[axis] = bytes ? 0 : INFINITY;
             extent[dim + axis] = bytes ? UINT8_MAX : -INFINITY;
         }
-    crew_run(means->workers, bytes ? 0 : all->rows.count, EXTENT_SPAN, survey_span,
-             &(survey){means->workers, all->rows, room}, error);
+    run_spans(means->workers->ranks->threads, bytes ? 0 : all->rows.count, EXTENT_SPAN, survey_span,
+              &(survey){means->workers, all->rows, room}, error);
     for (size_t thread = 1; thread < ranks->threads; thread++)
         widen_extent(room, room + 4 * dim * thread, dim);
     means->origin = room;
@@ -203,8 +203,8 @@ bool means_move_rows(cluster_means *means, const row_sample *sample, const uint3
     *count = 0;
     size_t touched = ok(error) ? group_moves(means, sample->count, from, to, count, error) : 0;
     mail_prepare(ranks, &means->outgoing, means->counts, tally_bytes(means), error);
-    crew_run(means->workers, touched, CLUSTERS_A_TASK, tally_clusters, &(tallying){means, sample},
-             error);
+    run_spans(means->workers->ranks->threads, touched, CLUSTERS_A_TASK, tally_clusters,
+              &(tallying){means, sample}, error);
     if (!team_exchange(ranks, &means->outgoing, tally_bytes(means), &means->incoming, error))
         return false;
     for (size_t i = 0; i < means->incoming.starts[ranks->size]; i++) {
@@ -245,8 +245,8 @@ static void average_clusters(void *context, size_t first, size_t end, size_t thr
 
 bool means_take(cluster_means *means, bool whole, cakd_error *error)
 {
-    crew_run(means->workers, means->own.count, MEANS_A_TASK, average_clusters,
-             &(averaging){means, whole}, error);
+    run_spans(means->workers->ranks->threads, means->own.count, MEANS_A_TASK, average_clusters,
+              &(averaging){means, whole}, error);
     cakd_rows next = means->centroids;
     size_t bytes = row_bytes(next);
     if (!team_gather(means->workers->ranks, means->own.values, means->own.count, bytes,

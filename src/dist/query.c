@@ -3,41 +3,6 @@
 #include "calibration.h"
 #include "method.h"
 
-static size_t first_bad_value(const team *ranks, cakd_rows rows)
-{
-    size_t count = rows.count * rows.dim;
-    if (rows.type == CAKD_FLOAT32)
-        return kernels_for(ranks->isa)->find_beyond(rows.values, count, (float)CAKD_MAX_MAGNITUDE);
-    size_t i = rows.type == CAKD_UINT8 ? count : 0;
-    while (i < count && fabs(((const double *)rows.values)[i]) <= CAKD_MAX_MAGNITUDE)
-        i++;
-    return i;
-}
-
-static bool all_zero(cakd_rows rows, size_t row)
-{
-    for (size_t column = 0; column < rows.dim; column++)
-        if (value_at(row_at(rows, row), rows.type, column) != 0)
-            return false;
-    return true;
-}
-
-row_check index_check_rows(const team *ranks, cakd_rows rows, cakd_metric metric)
-{
-    if (rows.count == 0)
-        return (row_check){0};
-    size_t bad = first_bad_value(ranks, rows);
-    size_t bad_row = bad / rows.dim;
-    for (size_t row = 0; metric.kind == CAKD_COSINE && row < bad_row; row++)
-        if (all_zero(rows, row))
-            return (row_check){.fault = VALUE_ZERO_ROW, .row = row};
-    if (bad_row == rows.count)
-        return (row_check){0};
-    double value = value_at(rows.values, rows.type, bad);
-    return (row_check){isfinite(value) ? VALUE_TOO_LARGE : VALUE_NOT_FINITE, bad_row,
-                       bad % rows.dim, value};
-}
-
 /* Where answers go. Each but the index may be NULL. */
 typedef struct {
     knn_index *index;

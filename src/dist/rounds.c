@@ -9,7 +9,7 @@ typedef enum { TO_HOMES, TO_OTHERS, SECOND_ROUND } leg;
 
 /* What every lane is to do next. */
 typedef struct step {
-    const crew *workers;
+    const convoy *workers;
     leg part;
     size_t wave;
     size_t waves;
@@ -38,7 +38,7 @@ static const team *ranks_of(const step *next)
 }
 
 /* Where each thread works alone, the calling one has the first lane and speaks for all. */
-static void mark(const crew *workers, cakd_phase phase)
+static void mark(const convoy *workers, cakd_phase phase)
 {
     if (workers->lanes == workers->index->lanes)
         meter_step(workers->index->ranks, phase);
@@ -99,7 +99,7 @@ static void read_replies(const step *next, lane *own, cakd_error *error)
     post_read_replies(ranks_of(next), &own->probing, &own->present, &own->scratch.sorting);
 }
 
-static bool send_for_all(const crew *workers, bool delegating, post_kind kind, cakd_error *error)
+static bool send_for_all(const convoy *workers, bool delegating, post_kind kind, cakd_error *error)
 {
     for (lane *own = workers->lanes; own < workers->lanes + workers->lane_count; own++)
         if (!post_send(workers->index->ranks, delegating ? &own->delegating : &own->probing, kind,
@@ -114,7 +114,7 @@ static bool count_waves(step *next, bool *waiting, cakd_error *error)
 {
     enum { FAILED, WAITING, VISITS, LOADS };
     _Static_assert((int)LOADS == SPARE_SUMS, "the index has room for these");
-    const crew *workers = next->workers;
+    const convoy *workers = next->workers;
     const team *ranks = ranks_of(next);
     uint64_t *sums = memset(workers->index->rank_sums, 0, (LOADS + ranks->size) * sizeof *sums);
     sums[FAILED] = !in_each_lane(*next, weigh_requests, error);
@@ -143,7 +143,7 @@ static void serve_own(const step *next, lane *own, cakd_error *error)
 }
 
 /* `waiting` comes in as this rank's, and goes out as any rank's. */
-static bool make_visits(const crew *workers, leg part, bool *waiting, cakd_error *error)
+static bool make_visits(const convoy *workers, leg part, bool *waiting, cakd_error *error)
 {
     step next = {.workers = workers, .part = part, .waves = 1};
     mark(workers, ranks_of(&next)->size == 1 ? CAKD_PHASE_SEARCH : CAKD_PHASE_EXCHANGE);
@@ -185,7 +185,7 @@ static void plan_second_round(const step *next, lane *own, cakd_error *error)
                        &own->present, most_visits, &own->scratch, error);
 }
 
-bool answer_seekers(const crew *workers, cakd_error *error)
+bool answer_seekers(const convoy *workers, cakd_error *error)
 {
     step next = {.workers = workers};
     bool waiting = false;
@@ -263,7 +263,7 @@ static void take_back(const step *next, lane *own, cakd_error *error)
     post_read_replies(ranks_of(next), &own->delegating, &own->present, &own->scratch.sorting);
 }
 
-bool answer_by_coordinator(const crew *workers, cakd_error *error)
+bool answer_by_coordinator(const convoy *workers, cakd_error *error)
 {
     step next = {.workers = workers, .part = SECOND_ROUND, .waves = 1};
     mark(workers, CAKD_PHASE_EXCHANGE);

@@ -5,19 +5,19 @@
 
 #include "engine.h"
 
-/** Every rank's crew has as many lanes. */
+/** Every rank's convoy has as many lanes. */
 typedef struct {
     const knn_index *index;
     const job *task;
     lane *lanes;
     size_t lane_count;
-} crew;
+} convoy;
 
 /** Collective, and agrees on `error`. On a lone rank it needs no MPI, so any thread may call it.
  *  It leaves the selections unsettled. */
-bool answer_seekers(const crew *workers, cakd_error *error);
+bool answer_seekers(const convoy *workers, cakd_error *error);
 
 /** The same, but every rank hands its seekers to rank 0, which answers them as its own. */
-bool answer_by_coordinator(const crew *workers, cakd_error *error);
+bool answer_by_coordinator(const convoy *workers, cakd_error *error);
 
 #endif

@@ -88,7 +88,7 @@ static bool draw(race *state, void *drawn, cakd_error *error)
         state->arrivals[thread] = best;
     /* The rows of a span must lie within a 32-bit pick of each other. */
     size_t span = min_size(DRAWING_SPAN, UINT32_MAX / divide_up(sample->all_rows, sample->runs));
-    crew_run(state->from->workers, sample->count, span, race_span, state, error);
+    run_spans(state->from->workers->ranks->threads, sample->count, span, race_span, state, error);
     for (size_t thread = 0; thread < ranks->threads; thread++)
         best = earlier(best, state->arrivals[thread]);
     size_t holder = team_find_lowest(ranks, &best.wait);

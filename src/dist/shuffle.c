@@ -113,11 +113,11 @@ static ticket *record_at(const shipment *cargo, const mail *post, size_t number)
     return (ticket *)((char *)post->items.data + number * cargo->record_bytes);
 }
 
-static void pack_rows(void *context, size_t item, size_t thread, cakd_error *error)
+static void pack_rows(void *context, size_t first, size_t end, size_t thread, cakd_error *error)
 {
     (void)thread, (void)error;
     const shipment *cargo = context;
-    for (size_t i = item * ROWS_A_TASK; i < min_size((item + 1) * ROWS_A_TASK, cargo->count); i++) {
+    for (size_t i = first; i < end; i++) {
         const departure *next = &cargo->departures[i];
         const void *values = row_at(cargo->data->rows, next->row);
         if (next->rank == cargo->index->ranks->rank) {
@@ -131,11 +131,11 @@ static void pack_rows(void *context, size_t item, size_t thread, cakd_error *err
     }
 }
 
-static void unpack_rows(void *context, size_t item, size_t thread, cakd_error *error)
+static void unpack_rows(void *context, size_t first, size_t end, size_t thread, cakd_error *error)
 {
     (void)thread, (void)error;
     const shipment *cargo = context;
-    for (size_t i = item * ROWS_A_TASK; i < min_size((item + 1) * ROWS_A_TASK, cargo->count); i++) {
+    for (size_t i = first; i < end; i++) {
         const ticket *record = record_at(cargo, &cargo->incoming, i);
         arrive(cargo, record, record + 1);
     }
@@ -147,7 +147,7 @@ static bool ship_slab(shipment *cargo, size_t most, cakd_error *error)
     const dataset *data = cargo->data;
     book_slab(cargo, most);
     if (mail_prepare(ranks, &cargo->outgoing, cargo->counts, cargo->record_bytes, error))
-        run_tasks(ranks->threads, divide_up(cargo->count, ROWS_A_TASK), pack_rows, cargo, error);
+        run_spans(ranks->threads, cargo->count, ROWS_A_TASK, pack_rows, cargo, error);
     /* The last row booked may still have copies to come. */
     if (!cargo->design->keep_data && cargo->next_row > 0)
         arena_discard(&data->memory, data->rows.values,
@@ -155,8 +155,7 @@ static bool ship_slab(shipment *cargo, size_t most, cakd_error *error)
     if (!team_exchange(ranks, &cargo->outgoing, cargo->record_bytes, &cargo->incoming, error))
         return false;
     cargo->count = cargo->incoming.starts[ranks->size];
-    return run_tasks(ranks->threads, divide_up(cargo->count, ROWS_A_TASK), unpack_rows, cargo,
-                     error);
+    return run_spans(ranks->threads, cargo->count, ROWS_A_TASK, unpack_rows, cargo, error);
 }
 
 bool shuffle_rows(const knn_index *index, const dataset *data, const blueprint *design,

@@ -127,8 +127,8 @@ static bool find_captures(thinner *state, cakd_error *error)
     size_t end = share_start(state->proposal_count, ranks->size, ranks->rank + 1);
     notebook *joined = state->notebooks;
     joined->count = 0;
-    crew_run(state->workers, end - state->first_own, PROPOSALS_A_TASK, measure_proposals, state,
-             error);
+    run_spans(state->workers->ranks->threads, end - state->first_own, PROPOSALS_A_TASK,
+              measure_proposals, state, error);
     join_notebooks(state, error);
     size_t total = 0;
     if (!team_gather(ranks, joined->captures.data, joined->count, sizeof(capture), &state->gathered,

@@ -26,14 +26,13 @@ typedef struct {
     _Atomic uint64_t sum;
 } row_sum;
 
-static void add_rows(void *context, size_t item, size_t thread, cakd_error *error)
+static void add_rows(void *context, size_t first, size_t end, size_t thread, cakd_error *error)
 {
     (void)thread, (void)error;
     row_sum *total = context;
     const dataset *data = total->data;
-    size_t end = min_size((item + 1) * ROWS_A_TASK, data->rows.count);
     uint64_t sum = 0;
-    for (size_t row = item * ROWS_A_TASK; row < end; row++) {
+    for (size_t row = first; row < end; row++) {
         uint64_t seed = random_bits(data->rows.type, data->ids[row]);
         seed = random_bits(seed, data->classes ? data->classes[row] : 0);
         seed = random_bits(seed, data->groups ? data->groups[row] : 0);
@@ -45,8 +44,7 @@ static void add_rows(void *context, size_t item, size_t thread, cakd_error *erro
 uint64_t checksum_dataset(const team *ranks, const dataset *data)
 {
     row_sum total = {data, 0};
-    run_tasks(ranks->threads, divide_up(data->rows.count, ROWS_A_TASK), add_rows, &total,
-              &(cakd_error){0});
+    run_spans(ranks->threads, data->rows.count, ROWS_A_TASK, add_rows, &total, &(cakd_error){0});
     return team_sum(ranks, total.sum);
 }
 

@@ -197,13 +197,12 @@ typedef struct {
     uint64_t *fingerprints;
 } fingerprinting;
 
-static void fingerprint_some(void *context, size_t item, size_t thread, cakd_error *error)
+static void fingerprint_some(void *context, size_t first, size_t end, size_t thread,
+                             cakd_error *error)
 {
     (void)thread, (void)error;
     const fingerprinting *work = context;
-    size_t first = item * FINGERPRINTS_A_TASK;
-    size_t count = min_size(FINGERPRINTS_A_TASK, work->rows.count - first);
-    fingerprint_rows(rows_slice(work->rows, first, count), work->fingerprints + first);
+    fingerprint_rows(rows_slice(work->rows, first, end - first), work->fingerprints + first);
 }
 
 bool record_fingerprints(const team *ranks, cakd_rows rows, uint64_t first_id,
@@ -217,7 +216,7 @@ bool record_fingerprints(const team *ranks, cakd_rows rows, uint64_t first_id,
     if (!team_agree(ranks, error))
         return false;
     /* A sum in which the other ranks' rows are zero gathers them. */
-    run_tasks(ranks->threads, divide_up(rows.count, FINGERPRINTS_A_TASK), fingerprint_some,
+    run_spans(ranks->threads, rows.count, FINGERPRINTS_A_TASK, fingerprint_some,
               &(fingerprinting){rows, all + before}, error);
     team_reduce(ranks, TEAM_SUM, all, total);
     encoder->fingerprints = (fingerprint_list){all, total, first_id};
