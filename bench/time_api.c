@@ -3,9 +3,10 @@
  *
  *   yes | head -3 | time_api search -f INDEX -d QUERIES -k 10 -b 100
  *
- * -f is an index or encoder to open, -d a data file, -k the neighbours, -r the recall, -b the rows
- * in a call, and -n a network to train for one epoch. */
+ * -f is an index, encoder or table to open, -o the output, -d a data file, -k the neighbours, -r
+ * the recall, -b the rows in a call, and -n a network to train for one epoch. */
 #include <cakd/cakd.h>
+#include <cakd/import.h>
 
 #include <hdf5.h>
 #include <stdio.h>
@@ -16,6 +17,7 @@
 
 typedef struct {
     const char *file;
+    const char *output;
     size_t batch;
     cakd_search_options search;
     cakd_train_options train;
@@ -117,6 +119,17 @@ static void build(trial *self)
     check(self, cakd_index_build(self->data, NULL, &self->index, NULL, &self->error));
 }
 
+static void before_add(trial *self)
+{
+    before_build(self);
+    open_index(self);
+}
+
+static void add(trial *self)
+{
+    check(self, cakd_index_add(self->index, self->data, NULL, &self->error));
+}
+
 static void before_classify(trial *self)
 {
     if (self->index)
@@ -207,19 +220,32 @@ static void encode(trial *self)
                                         &self->error));
 }
 
+static void import_table(trial *self)
+{
+    cakd_import_options options = {.labels = "label"};
+    check(self,
+          cakd_import(self->context, self->file, &options, self->output, NULL, NULL, &self->error));
+}
+
 typedef struct {
     const char *name;
-    step_fn *before; /**< Untimed, ahead of every run. */
+    step_fn *before; /**< Untimed, ahead of every run; may be NULL. */
     step_fn *run;
 } task;
 
 static const task *task_named(const char *name)
 {
     static const task tasks[] = {
-        {"build", before_build, build},          {"open", free_index, open_index},
-        {"classify", before_classify, classify}, {"search", before_search, search},
-        {"graph", before_graph, graph},          {"train", before_train, train},
-        {"encode", before_encode, encode},       {"eval", wrap_rows, evaluate},
+        {"build", before_build, build},
+        {"open", free_index, open_index},
+        {"classify", before_classify, classify},
+        {"search", before_search, search},
+        {"graph", before_graph, graph},
+        {"train", before_train, train},
+        {"encode", before_encode, encode},
+        {"eval", wrap_rows, evaluate},
+        {"add", before_add, add},
+        {"import", NULL, import_table},
     };
     for (size_t i = 0; i < sizeof tasks / sizeof *tasks; i++)
         if (strcmp(tasks[i].name, name) == 0)
@@ -229,10 +255,12 @@ static const task *task_named(const char *name)
 
 static void read_options(trial *self, int argc, char **argv)
 {
-    for (int option = 0; (option = getopt(argc, argv, "f:d:k:r:b:n:")) != -1;) {
+    for (int option = 0; (option = getopt(argc, argv, "f:o:d:k:r:b:n:")) != -1;) {
         require(option != '?', "the options are listed at the top of time_api.c");
         if (option == 'f')
             self->file = optarg;
+        else if (option == 'o')
+            self->output = optarg;
         else if (option == 'd')
             read_rows(self, optarg);
         else if (option == 'k')
@@ -264,7 +292,8 @@ int main(int argc, char **argv)
     require(chosen, "name a task, such as build, open, classify or search");
     check(&self, cakd_context_create(MPI_COMM_WORLD, NULL, &self.context, &self.error));
     for (char line[64]; fgets(line, sizeof line, stdin);) {
-        chosen->before(&self);
+        if (chosen->before)
+            chosen->before(&self);
         double wall = seconds_on(CLOCK_MONOTONIC);
         double cpu = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
         chosen->run(&self);

@@ -33,9 +33,7 @@ class Cakd:
 
     def start(self, arguments: Sequence[Argument], cores: Sequence[int]) -> subprocess.Popen[str]:
         """Starts one rank on each of `cores`, or with none, one where this process runs."""
-        command = [str(self.program), *map(str, arguments), "--json"]
-        if arguments[0] != "info":
-            command.append("--quiet")
+        command = [str(self.program), *map(str, arguments), "--json", "--quiet"]
         if len(cores) > 1:
             ranks = [
                 word for core in cores for word in (":", "-n", "1", *on_cores([core]), *command)

@@ -11,8 +11,8 @@ from pathlib import Path
 
 AVX2_LIMITS = (
     "Held to AVX2: cakd, Faiss, OpenBLAS, hnswlib, nanoflann and PyTorch. Not held: ScaNN and "
-    "NumPy's own loops, which choose kernels as they run. The trees of SciPy, scikit-learn and "
-    "ANN are prebuilt for any x86-64."
+    "the loops of NumPy and the CSV readers, which choose kernels as they run. The trees of "
+    "SciPy, scikit-learn and ANN are prebuilt for any x86-64."
 )
 TORCH_HELD_TO_AVX2 = {
     "ATEN_CPU_CAPABILITY": "avx2",
@@ -28,6 +28,7 @@ print(*[p["architecture"] for p in threadpoolctl.threadpool_info() if "architect
 def configure(isa: str) -> list[int]:
     """Pins this process to its first core, and returns all the cores that it had."""
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    os.environ.update(POLARS_MAX_THREADS="1")
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "CAKD_KERNEL", "FAISS_SIMD_LEVEL"):
         os.environ.pop(name, None)
     if isa == "avx2":

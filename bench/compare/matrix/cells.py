@@ -3,7 +3,8 @@
 from .contest import Cell
 from .encoders import Encode, Train
 from .evaluation import Eval
-from .indexes import Build, Open
+from .importing import Import
+from .indexes import Add, Build, Open
 from .queries import Classify, Exact, Graph, Recall
 from .ranks import TwoRanks
 
@@ -77,6 +78,9 @@ CELLS: list[Cell] = [
     Open("million_codes"),
     Open("fashion"),
     Open("letter"),
+    Add("million_codes", rows=10_000),
+    Add("mnist_codes", rows=600),
+    Add("fashion", rows=10_000, chooses_k=True, via=COMMAND),
     Eval("mnist", via=COMMAND),
     Eval("mnist", k=5, via=COMMAND),
     Eval("letter"),
@@ -87,6 +91,9 @@ CELLS: list[Cell] = [
     Encode("wide", "gisette", 6000, batch=100),
     Encode("letter", "letter", 16_000),
     Encode("letter", "letter", 2000, batch=1),
+    Import("fashion", via=COMMAND),
+    Import("mnist_codes"),
+    Import("fashion", "npy", via=COMMAND),
     TwoRanks("letter_codes"),
     TwoRanks("letter", via=COMMAND),
 ]

@@ -1,9 +1,12 @@
-"""Cells that build and open an index, against the peer that wins the matching query cell."""
+"""Cells that build, open and add to an index, against the winner of the matching query cell."""
 
+import shutil
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from ..cache import write_once
+from ..data import as_float32, write
 from ..peers.base import StoredPeer
 from ..tuning import Candidate
 from . import scripts
@@ -35,6 +38,17 @@ class IndexCell(Cell):
         ranked = [cell.winner(bench), *(each for each in others if not cell.is_aside(each))]
         return next(each for each in ranked if str(each.peer) not in SCANS)
 
+    def choosing_k(self, bench: Bench, rival: Rival) -> Rival:
+        """The rival, then searching its own rows, as it must to choose k too."""
+        candidate, data = self.peer(bench), bench.stored(self.data).dataset()
+        # Half the share, since more neighbours take longer than it was tuned for.
+        slower = replace(candidate, rough_speed=candidate.rough_speed / 2)
+        search = candidate.peer.open(bench.cache, data)
+        searching = search_timer(bench, search, slower, data.train, LARGEST_K + 1)
+        return Rival(
+            f"{rival.name}, and searching its own rows", lambda: rival.timer() + searching()
+        )
+
 
 @dataclass(frozen=True)
 class Build(IndexCell):
@@ -54,22 +68,17 @@ class Build(IndexCell):
         candidate, data = self.peer(bench), stored.dataset()
         peer = candidate.peer
         name = f"{peer.family}: {peer}"
-        timers: list[Timer]
+        timer: Timer
         if isinstance(peer, StoredPeer) and peer.build_seconds(bench.cache, data) > LONGEST_BUILD:
             name += ", as timed in tuning"
-            timers = [partial(peer.build_seconds, bench.cache, data)]
+            timer = partial(peer.build_seconds, bench.cache, data)
         elif self.via == "api":
-            timers = [partial(bench.seconds, peer.builder(bench.cache, data))]
+            timer = partial(bench.seconds, peer.builder(bench.cache, data))
         else:
             output = bench.run.scratch / "peer-index"
-            timers = [bench.script(partial(scripts.build, bench.cache, stored, peer, output))]
-        if self.match is Classify:
-            name += ", and searching its own rows"
-            # Half the share, since more neighbours take longer than it was tuned for.
-            slower = replace(candidate, rough_speed=candidate.rough_speed / 2)
-            search = peer.open(bench.cache, data)
-            timers.append(search_timer(bench, search, slower, data.train, LARGEST_K + 1))
-        return [Rival(name, lambda: sum(timer() for timer in timers))]
+            timer = bench.script(partial(scripts.build, bench.cache, stored, peer, output))
+        built = Rival(name, timer)
+        return [self.choosing_k(bench, built) if self.match is Classify else built]
 
 
 @dataclass(frozen=True)
@@ -89,3 +98,48 @@ class Open(IndexCell):
             return [Rival(f"{peer.family}: {peer}", partial(bench.seconds, work))]
         build = peer.builder(bench.cache, data)
         return [Rival(f"{peer.family}: {peer}, built again", partial(bench.seconds, build))]
+
+
+@dataclass(frozen=True)
+class Add(IndexCell):
+    """Adds test rows to the index of the training rows."""
+
+    rows: int = 0
+    chooses_k: bool = False  # Whether that many make cakd choose k again; see docs/adding.md.
+    feature = "add"
+
+    @property
+    def details(self) -> list[str]:
+        return [f"rows-{self.rows}"]
+
+    def _file(self, bench: Bench) -> Path:
+        stored = bench.stored(self.data)
+        data = stored.dataset()
+        rows, labels = data.test[: self.rows], data.test_labels[: self.rows]
+        return write_once(stored.folder / f"added-{self.rows}.h5", lambda x: write(x, rows, labels))
+
+    def cakd(self, bench: Bench) -> Timer:
+        index, rows = self.query_cell.index(bench), self._file(bench)
+        if self.via == "api":
+            return bench.api("add", "-f", index, "-d", rows)
+
+        def timer() -> float:
+            shutil.copy(index, bench.run.index)
+            return bench.command("add", bench.run.index, rows)()
+
+        return timer
+
+    def rivals(self, bench: Bench) -> list[Rival]:
+        peer, stored = self.peer(bench).peer, bench.stored(self.data)
+        if not isinstance(peer, StoredPeer):
+            raise RuntimeError(f"{peer.family} cannot add rows")
+        data = stored.dataset()
+        index, rows = peer.index_path(bench.cache, data), as_float32(data.test[: self.rows])
+
+        def timer() -> float:
+            return bench.seconds(partial(peer.adder(bench.cache, index, rows.shape[1]), rows))
+
+        output = bench.run.scratch / "peer-index"
+        job = partial(scripts.add, bench.cache, peer, index, self._file(bench), output)
+        added = Rival(f"{peer.family}: {peer}", timer if self.via == "api" else bench.script(job))
+        return [self.choosing_k(bench, added) if self.chooses_k else added]

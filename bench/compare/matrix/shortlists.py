@@ -44,7 +44,7 @@ def approximate(data: Dataset, with_scann: bool) -> list[Peer]:
     if with_scann:
         peers.append(Scann(root, 4) if dim > 256 else Scann(double, 2 if dim > 32 else 0))
         peers += [Scann(root, 2)] if dim <= 32 else []
-    if dim > 256:
+    if 256 < dim <= 1000:  # Beyond that, fitting the PCA alone takes minutes.
         peers += [Faiss(f"PCA{kept},IVF{double},SQ8") for kept in (32, 64)]
         peers.append(Faiss(f"PCA128,IVF{root},PQ64x4fs,RFlat"))
     return peers
@@ -58,6 +58,8 @@ def exact(data: Dataset) -> list[Peer]:
     scans: list[Peer] = [Faiss("Flat"), Sklearn("brute")]
     if dim <= 3:
         return [Nanoflann(10), Nanoflann(32), Scipy(16, False)]
+    if dim > 1000:  # nanoflann's build overflows the stack.
+        return [*scans, Scipy(128, False)]
     if rows > MANY_ROWS or dim > 256:
         return [*scans, Nanoflann(32)]
     return [*scans, Nanoflann(10), Nanoflann(32), Scipy(32, False)]

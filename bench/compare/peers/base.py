@@ -31,6 +31,8 @@ class Setting:
         return " ".join(f"{name}={value}" for name, value in values if value)
 
 
+Save = Callable[[Path], object]
+
 Search = Callable[[Array, int, Setting], Array]
 """Takes float32 queries, k and a setting, and gives the neighbours' ids, nearest first."""
 
@@ -82,11 +84,15 @@ class StoredPeer(Peer):
     """A peer whose index is slow enough to build that it is kept on disk."""
 
     @abstractmethod
-    def build(self, cache: Cache, train: Array) -> Callable[[Path], object]:
+    def build(self, cache: Cache, train: Array) -> Save:
         """Builds the index, and returns the function that saves it."""
 
     @abstractmethod
     def load(self, cache: Cache, path: Path, dim: int) -> Search: ...
+
+    def adder(self, cache: Cache, path: Path, dim: int) -> Callable[[Array], Save]:
+        """Loads an index, and returns the function that adds rows to it."""
+        raise NotImplementedError(f"{self.family} cannot add rows here")
 
     def open(self, cache: Cache, data: Dataset) -> Search:
         return self.load(cache, self.index_path(cache, data), data.train.shape[1])

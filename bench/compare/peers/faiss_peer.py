@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,17 @@ import faiss
 
 from ..cache import Cache
 from ..data import Array, Dataset, as_float32
-from .base import K_FACTORS, PROBES, Peer, Search, Setting, StoredPeer, beam_widths, list_counts
+from .base import (
+    K_FACTORS,
+    PROBES,
+    Peer,
+    Save,
+    Search,
+    Setting,
+    StoredPeer,
+    beam_widths,
+    list_counts,
+)
 
 PCA_FAMILY = "Faiss after PCA"
 NEVER = 2**31 - 1
@@ -59,7 +70,7 @@ class Faiss(StoredPeer):
         # Faiss makes the tables for a whole call at once, so smaller calls can stay in the cache.
         return (0, 512, 4096) if "IVF" in self.factory else (0,)
 
-    def build(self, cache: Cache, train: Array) -> Callable[[Path], object]:
+    def build(self, cache: Cache, train: Array) -> Save:
         _use_blas(True)
         index: Any = faiss.index_factory(train.shape[1], self.factory)
         if "HNSW" in self.factory:
@@ -74,8 +85,11 @@ class Faiss(StoredPeer):
                 centroids.k_factor = 4 * CENTROID_K_FACTOR
                 _downcast(centroids.base_index).pq.cp.min_points_per_centroid = 1
         index.train(train)
-        index.add(train)
-        return lambda path: faiss.write_index(index, str(path))
+        return _add(index, train)
+
+    def adder(self, cache: Cache, path: Path, dim: int) -> Callable[[Array], Save]:
+        _use_blas(True)
+        return partial(_add, faiss.read_index(str(path)))
 
     def load(self, cache: Cache, path: Path, dim: int) -> Search:
         index: Any = faiss.read_index(str(path))
@@ -118,6 +132,11 @@ class FaissMinkowski(Peer):
         index.metric_arg = data.p
         index.add(as_float32(data.train))
         return lambda queries, k, setting: index.search(queries, k)[1]
+
+
+def _add(index: Any, rows: Array) -> Save:
+    index.add(rows)
+    return lambda path: faiss.write_index(index, str(path))
 
 
 def _downcast(index: Any) -> Any:

@@ -6,13 +6,14 @@ import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from .. import machine
 from ..cache import Cache
 from ..data import Array
-from .base import Search, Setting, StoredPeer, beam_widths
+from .base import Save, Search, Setting, StoredPeer, beam_widths
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,16 @@ class Hnswlib(StoredPeer):
     def efforts(self, k: int) -> Sequence[int]:
         return beam_widths(k)
 
-    def build(self, cache: Cache, train: Array) -> Callable[[Path], object]:
+    def build(self, cache: Cache, train: Array) -> Save:
         index = self._new_index(cache, train.shape[1])
         index.init_index(len(train), M=self.links, ef_construction=self.ef_construction)
-        index.add_items(train, num_threads=1)
-        return lambda path: index.save_index(str(path))
+        return _add(index, train)
+
+    def adder(self, cache: Cache, path: Path, dim: int) -> Callable[[Array], Save]:
+        index = self._new_index(cache, dim)
+        index.load_index(str(path))
+        index.resize_index(2 * index.element_count)
+        return partial(_add, index)
 
     def load(self, cache: Cache, path: Path, dim: int) -> Search:
         index = self._new_index(cache, dim)
@@ -65,6 +71,11 @@ class Hnswlib(StoredPeer):
             stdout=sys.stderr,
             check=True,
         )
+
+
+def _add(index: Any, rows: Array) -> Save:
+    index.add_items(rows, num_threads=1)
+    return lambda path: index.save_index(str(path))
 
 
 CUSTOMARY = Hnswlib(16, 100)

@@ -1,6 +1,6 @@
 """ScaNN: a partitioning tree, with asymmetric hashing and rescoring or a plain scan of leaves."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +8,7 @@ import scann
 
 from ..cache import Cache
 from ..data import Array, Dataset
-from .base import K_FACTORS, PROBES, Search, Setting, StoredPeer, list_counts
+from .base import K_FACTORS, PROBES, Save, Search, Setting, StoredPeer, list_counts
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Scann(StoredPeer):
     def batches(self) -> Sequence[int]:
         return (0, 512, 4096)
 
-    def build(self, cache: Cache, train: Array) -> Callable[[Path], object]:
+    def build(self, cache: Cache, train: Array) -> Save:
         builder = scann.scann_ops_pybind.builder(train, 10, "squared_l2")
         builder.set_n_training_threads(1)
         builder.tree(self.leaves, 1, min_partition_size=10, quantize_centroids=self.int8)
