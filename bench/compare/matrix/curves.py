@@ -6,7 +6,6 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 
-from ..cakd import compute_seconds
 from ..data import Array, as_float32
 from ..peers.base import Setting
 from ..report import Row
@@ -48,13 +47,15 @@ def _peer_points(bench: Bench, cell: Recall, tuned: Candidate) -> Iterator[tuple
 
 def _cakd_points(bench: Bench, cell: Recall) -> Iterator[tuple[float, float]]:
     for recall in RECALLS:
-        reached, report = cell.reached(bench, recall)
-        yield reached, report["rows"] / compute_seconds(report)
+        with bench.cleanup:  # Each timer holds an open index.
+            timer = cell.api_at(bench, recall)
+            seconds = min(timer() for _ in range(TURNS))
+        yield cell.reached(bench, recall), cell.queries / seconds
 
 
 def measure(name: str, bench: Bench) -> list[Row]:
     """On the real queries, in one batch."""
-    cell = Recall(name)
+    cell = Recall(name, len(bench.stored(name).dataset().test))
     lines = {"cakd": _cakd_points(bench, cell)}
     if not bench.run.options.cakd_only:
         # Those for single queries include hnswlib, however far behind it is in a batch.

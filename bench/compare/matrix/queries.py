@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from .. import goals, machine, truth, tuning
-from ..cakd import Argument, Report, read_result
+from ..cakd import Argument, read_result
 from ..data import NOISY_COPIES, Array, Dataset, as_float32, mapped
 from ..peers.base import Search, search_in_batches
 from ..peers.drivers import Driver
@@ -233,16 +233,19 @@ class Recall(QueryCell):
 
     def cakd(self, bench: Bench) -> Timer:
         if self.via == "api":
-            return self._api(bench, "search", "-k", self.neighbors(bench), "-r", self.recall)
+            return self.api_at(bench, self.recall)
         return bench.command(*self._search(bench, self.query_file(bench), self.recall))
 
-    def reached(self, bench: Bench, recall: float) -> tuple[float, Report]:
+    def api_at(self, bench: Bench, recall: float) -> Timer:
+        return self._api(bench, "search", "-k", self.neighbors(bench), "-r", recall)
+
+    def reached(self, bench: Bench, recall: float) -> float:
         """On the real queries, when cakd is asked for `recall`."""
-        report = bench.run.cakd(*self._search(bench, bench.stored(self.data).test_file, recall))
-        return self.bar(bench).score(read_result(bench.run.result, "neighbors")), report
+        bench.run.cakd(*self._search(bench, bench.stored(self.data).test_file, recall))
+        return self.bar(bench).score(read_result(bench.run.result, "neighbors"))
 
     def quality(self, bench: Bench) -> str:
-        reached, _ = self.reached(bench, self.recall)
+        reached = self.reached(bench, self.recall)
         return f"recall {reached:.3f}, {'BELOW ' if reached < self.recall else ''}bar {self.recall}"
 
 
