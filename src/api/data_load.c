@@ -178,6 +178,8 @@ bool data_in_order(const cakd_data *data, named_columns wanted, cakd_data *order
                      wanted.owner);
         free(places);
     }
+    if (wanted.names.count > 0)
+        ordered->arrays.feature_names = wanted.names;
     return team_agree(ranks, error);
 }
 

@@ -60,7 +60,8 @@ const command classify_command = {
     .name = "classify",
     .bit = CLASSIFY,
     .arguments = "INDEX QUERIES... [-o OUT]",
-    .summary = "Predict labels, and score them if the queries have labels.",
+    .summary = "Predict labels, and score them if the queries have labels. "
+               "An OUT that ends in .csv is CSV.",
     .example = "cakd classify letter.cakd data/letter.h5 --rows 16000: -o predicted.h5",
     .takes_model = true,
     .needs_files = true,
@@ -73,7 +74,7 @@ const command search_command = {
     .bit = SEARCH,
     .arguments = "INDEX [QUERIES...] -k K -o OUT",
     .summary = "Find nearest neighbours. Without QUERIES, find those of the index's own rows, "
-               "each leaving itself out.",
+               "each leaving itself out. An OUT that ends in .csv is CSV.",
     .example = "cakd search letter.cakd data/letter.h5 --rows 16000: -k 10 -o neighbors.h5",
     .takes_model = true,
     .needs_output = true,
