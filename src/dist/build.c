@@ -11,6 +11,7 @@
 enum { DEFAULT_MAX_K = 15, PUBLISHED_LEAF = 8 };
 
 #define DEFAULT_RELATIVE_ACCURACY 0.999
+#define MOST_SCANNED 0.7
 
 static cakd_build_options with_defaults(cakd_build_options options)
 {
@@ -94,6 +95,33 @@ bool index_tune(knn_index *index, const dataset *sample, cakd_error *error)
     return options->k != 0 || choose_global_k(index, sample, INFINITY, error);
 }
 
+/* Where votes scan most rows anyway, one pass over them all is quicker, and exact. */
+static bool clusters_do_not_pay(const knn_index *index)
+{
+    const directory *contents = &index->contents;
+    return contents->options.cluster_rule == CAKD_CLUSTERS_AUTO && contents->centroids.count > 1 &&
+           index->scanned_a_vote > MOST_SCANNED * (double)contents->rows;
+}
+
+static bool rebuild_unclustered(dataset *data, blueprint design, knn_index **built,
+                                cakd_error *error)
+{
+    const team *ranks = (*built)->ranks;
+    size_t k = (*built)->contents.clusters[0].k;
+    clustering whole;
+    kmeans_options one = {1, design.options->init, false, design.options->seed};
+    bool clustered = kmeans(ranks, data, &one, &(*built)->lanes->scratch, &whole, error);
+    index_free(*built);
+    *built = NULL;
+    design.clusters = &whole;
+    if (clustered && assemble_index(ranks, data, &design, built, error)) {
+        (*built)->contents.border = INFINITY;
+        set_global_k(&(*built)->contents, k);
+    }
+    arena_free(&whole.memory);
+    return ok(error);
+}
+
 /* `auto` and `knn`, and any index without labels: one assembly, then validation on it. */
 static bool build_plain(const team *ranks, dataset *data, blueprint *design, knn_index **built,
                         cakd_error *error)
@@ -106,8 +134,9 @@ static bool build_plain(const team *ranks, dataset *data, blueprint *design, knn
     if (!assemble_index(ranks, data, design, built, error))
         goto done;
     (*built)->contents.border = INFINITY;
-    if (sample.classes)
-        index_tune(*built, &sample, error);
+    if (sample.classes && index_tune(*built, &sample, error) && design->keep_data &&
+        clusters_do_not_pay(*built))
+        rebuild_unclustered(data, *design, built, error);
 done:
     dataset_free(&sample);
     return ok(error);

@@ -21,6 +21,7 @@ struct knn_index {
     router routing;
     shard owned;
     recall_setting calibrated;
+    double scanned_a_vote;  /**< The rows that tuning saw a first and second round scan, or 0. */
     uint64_t uprooted_rows; /**< Of trees that adds have freed, whose memory others may pin. */
 
     lane *lanes; /**< At least one for each thread. */

@@ -153,7 +153,8 @@ static bool find_border(tuning *state, cakd_error *error)
     contents->border = found.border;
     job task = job_for_vote(goal.k, found.border);
     task.class_suffices = true;
-    measure_demand(index, &voters, task, error);
+    if (found.border < INFINITY)
+        index->scanned_a_vote = measure_demand(index, &voters, task, error);
 done:
     dataset_free(&voters);
     dataset_free(&blends);

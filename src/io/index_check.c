@@ -2,6 +2,7 @@
 
 #include "rows.h"
 
+#include <float.h>
 #include <math.h>
 
 static bool within(uint64_t value, uint64_t low, uint64_t high)
@@ -59,10 +60,13 @@ const char *header_fault(const index_header *header)
 
 static bool all_finite(const void *values, cakd_type type, size_t count)
 {
-    bool finite = true;
-    for (size_t i = 0; type != CAKD_UINT8 && i < count; i++)
-        finite &= isfinite(value_at(values, type, i));
-    return finite;
+    /* One loop a type, and no early exit, so that they vectorise. */
+    int faults = 0;
+    for (size_t i = 0; type == CAKD_FLOAT32 && i < count; i++)
+        faults |= !(fabsf(((const float *)values)[i]) <= FLT_MAX);
+    for (size_t i = 0; type == CAKD_FLOAT64 && i < count; i++)
+        faults |= !(fabs(((const double *)values)[i]) <= DBL_MAX);
+    return !faults;
 }
 
 static bool cluster_is_sound(const index_header *header, const cluster_entry *cluster)

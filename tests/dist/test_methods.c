@@ -242,6 +242,27 @@ TEST(the_elbow_finds_the_number_of_separate_blobs)
     team_free(&ranks);
 }
 
+TEST(auto_gives_up_clusters_that_cannot_prune)
+{
+    enum { DIM = 200 };
+    static float values[ROWS][DIM];
+    static uint32_t classes[ROWS];
+    team ranks = all_ranks();
+    for (size_t live = 2; live <= DIM; live *= 100) {
+        for (size_t row = 0; row < ROWS; row++) {
+            for (size_t axis = 0; axis < live; axis++)
+                values[row][axis] = (float)random_unit(row, axis);
+            classes[row] = values[row][0] > 0.5;
+        }
+        knn_index *index = build_from(&ranks, (cakd_rows){values, CAKD_FLOAT32, ROWS, DIM}, classes,
+                                      &(cakd_build_options){.k = 5});
+        assert_int_equal(index_directory(index)->centroids.count, live == DIM ? 1 : 26);
+        assert_int_equal(largest_k(index_directory(index)), 5);
+        index_free(index);
+    }
+    team_free(&ranks);
+}
+
 int test_main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -249,6 +270,7 @@ int test_main(void)
         cmocka_unit_test(adding_rows_leaves_k_and_the_copies_as_those_steps_would),
         cmocka_unit_test(auto_predicts_the_vote_of_the_rows_that_it_lists_even_when_it_skips_them),
         cmocka_unit_test(with_one_row_a_class_auto_still_agrees_with_the_exact_vote),
+        cmocka_unit_test(auto_gives_up_clusters_that_cannot_prune),
         cmocka_unit_test(the_elbow_finds_the_number_of_separate_blobs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
