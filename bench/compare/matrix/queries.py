@@ -22,6 +22,7 @@ from .contest import Cell, Goal, Rival, Timer
 
 PEER_SECONDS = 0.3  # A peer gets as many of the queries as it answers in this time,
 FEWEST_IN_BATCH = 256  # but at least these, which a matrix product needs to reach its speed.
+LOADING_SECONDS = 1.0  # The most that a script could make up by loading faster.
 CHECKED_QUERIES = 8
 TREE_DIM = 16  # Up to this width, an exact tree may beat every approximate index.
 POWERS = {"l2": 2, "l1": 1, "linf": inf, "lp:3": 3, "cosine": 2}
@@ -91,10 +92,7 @@ class QueryCell(Cell):
             trial = partial(self._in_small_batches, bench, data, finalists)
             finalists = bench.cache.value("trials", key, trial)
         if self.via == "command":
-            # Loading counts too, so each family's best runs. The C++ trees have no script.
-            return [
-                x[0] for x in by_family(finalists).values() if not isinstance(x[0].peer, Driver)
-            ]
+            return self._with_scripts(bench, finalists)
         finalists.sort(key=lambda each: -each.rough_speed)
         slowest = next(x for x in finalists if not self.is_aside(x)).rough_speed / CONTENDER
         # A probe of a few queries understates a scan of many long rows.
@@ -104,6 +102,13 @@ class QueryCell(Cell):
             for each in finalists
             if each.rough_speed >= slowest or (scans and each.peer.family == "Faiss flat")
         ]
+
+    def _with_scripts(self, bench: Bench, finalists: list[Candidate]) -> list[Candidate]:
+        """Loading counts too, so a slower search may win. The C++ trees have no script."""
+        bests = [x[0] for x in by_family(finalists).values() if not isinstance(x[0].peer, Driver)]
+        count = len(mapped(self.query_file(bench)))
+        quickest = count / next(x for x in bests if not self.is_aside(x)).rough_speed
+        return [x for x in bests if count / x.rough_speed <= CONTENDER * quickest + LOADING_SECONDS]
 
     def _in_small_batches(
         self, bench: Bench, data: Dataset, finalists: list[Candidate]
