@@ -355,7 +355,7 @@ typedef struct {
 
 /** Starts as {0}. A call adds its times and sets the figures that it measures, so one report can
  *  follow a whole job. It is the same on every rank. */
-typedef struct {
+typedef struct {   /* NOLINT(clang-analyzer-optin.performance.Padding): fields never move. */
     uint64_t rows; /**< Built from, or answered, over all ranks. */
     cakd_seconds seconds;
     double distances_per_query;
