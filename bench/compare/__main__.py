@@ -18,7 +18,7 @@ from . import machine
 from .cache import Cache
 from .report import Row, Table, progress
 
-SUITES = ("classify", "exact", "recall", "scaling", "accuracy", "matrix")
+SUITES = ("classify", "exact", "recall", "scaling", "size", "accuracy", "matrix")
 PACKAGES = ("faiss-cpu", "hnswlib", "scann", "scikit-learn", "scipy", "numpy")
 BENCH = Path(__file__).parents[1]
 
@@ -54,7 +54,7 @@ def plan(
     parser: argparse.ArgumentParser, options: argparse.Namespace
 ) -> list[tuple[ModuleType, list[str]]]:
     """Each suite with its sets. Refuses now what would otherwise fail minutes into the run."""
-    from .data import POINTS_3D
+    from .data import GENERATED, POINTS_3D
     from .matrix.sets import UNTUNED
 
     for name in set(options.suites) - set(SUITES):
@@ -66,7 +66,8 @@ def plan(
     for name in options.sets or known:
         if name not in known:
             parser.error(f"these suites have no set called {name}; choose from {', '.join(known)}")
-        if name not in (POINTS_3D, *UNTUNED) and not (options.data / f"{name}.h5").is_file():
+        made = name in (GENERATED, POINTS_3D, *UNTUNED)
+        if not made and not (options.data / f"{name}.h5").is_file():
             parser.error(f"{options.data} has no {name}.h5; name the sets that it has with --sets")
     if not options.tune_only and not os.access(options.cakd, os.X_OK):
         parser.error(f"cannot run {options.cakd}; build it with jobs/quickstart.sh, or give --cakd")

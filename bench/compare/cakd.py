@@ -31,17 +31,22 @@ class Cakd:
         environment = os.environ | ONE_NODE_MPI
         return subprocess.check_output([self.program, "--version"], env=environment, text=True)
 
-    def start(self, arguments: Sequence[Argument], cores: Sequence[int]) -> subprocess.Popen[str]:
-        """Starts one rank on each of `cores`, or with none, one where this process runs."""
+    def start(
+        self, arguments: Sequence[Argument], cores: Sequence[int], threads: int = 1
+    ) -> subprocess.Popen[str]:
+        """Starts one rank on each of `cores`, or one with `threads` on them all.
+
+        With no cores, it starts one rank where this process runs.
+        """
         command = [str(self.program), *map(str, arguments), "--json", "--quiet"]
-        if len(cores) > 1:
+        if len(cores) > threads:
             ranks = [
                 word for core in cores for word in (":", "-n", "1", *on_cores([core]), *command)
             ]
             command = ["mpirun", "--bind-to", "none", *ranks[1:]]
         return subprocess.Popen(
             [*on_cores(cores), *command],
-            env=os.environ | ONE_NODE_MPI,
+            env=os.environ | ONE_NODE_MPI | {"OMP_NUM_THREADS": str(threads)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             text=True,

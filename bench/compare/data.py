@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+GENERATED = "generated"
 POINTS_3D = "points_3d"
 NOISY_COPIES = 100_000
 NOISE = 0.01  # Of each feature's standard deviation.

@@ -1,4 +1,4 @@
-"""Two ranks against one, and against what the two cores give when nothing is shared."""
+"""Two ranks and two threads against one, and against what the two cores give when nothing is shared."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -20,10 +20,12 @@ MOST_VALUES = 200_000_000
 K = 10
 
 
-def _seconds(run: Run, command: Sequence[Argument], jobs: Sequence[Sequence[int]]) -> float:
+def _seconds(
+    run: Run, command: Sequence[Argument], jobs: Sequence[Sequence[int]], threads: int = 1
+) -> float:
     """Runs the command on each list of cores at once, and gives the time at their mean speed."""
     processes = [
-        run.cakd.start([*command, "-o", run.scratch / f"job{job}.h5"], cores)
+        run.cakd.start([*command, "-o", run.scratch / f"job{job}.h5"], cores, threads)
         for job, cores in enumerate(jobs)
     ]
     return harmonic_mean([compute_seconds(finish(process)) for process in processes])
@@ -37,17 +39,18 @@ def _compare(run: Run, rows: Array, command_for: Callable[[int], list[Argument]]
     if seconds < ONE_RANK_SECONDS / 2:
         count = min(ceil(count * ONE_RANK_SECONDS / seconds), MOST_VALUES // rows.shape[1])
         command = command_for(count)
-    layouts = ([[first]], [[first, second]], [[first], [second]])
-    one, two, apart = best_of_turns([partial(_seconds, run, command, jobs) for jobs in layouts])
+    both = [[first, second]]
+    layouts = (([[first]], 1), (both, 1), (both, 2), ([[first], [second]], 1))
+    one, ranks, threads, apart = best_of_turns(
+        [partial(_seconds, run, command, *layout) for layout in layouts]
+    )
     return {
         "Command": str(command[0]),
         "Rows": count,
-        "One rank s": one,
-        "Two ranks s": two,
-        "Side by side s": apart,
-        "Speed-up": one / two,
-        "Speed-up side by side": 2 * one / apart,
-        "Share of that": apart / (2 * two),
+        "One core s": one,
+        "Two threads": one / threads,
+        "Two ranks": one / ranks,
+        "Side by side": 2 * one / apart,
     }
 
 
@@ -74,8 +77,8 @@ def measure(run: Run, sets: Sequence[str]) -> Iterator[Table]:
     if len(run.cores) < 2:
         raise RuntimeError("the scaling suite needs two cores, and may use only one")
     table = Table(
-        "Two ranks",
-        f"Side by side is two independent one-rank runs at once. Search is exact, with k = {K}.",
+        "Speed-up on two cores",
+        f"Side by side is two independent one-core runs at once. Search is exact, with k = {K}.",
     )
     for name in sets:
         progress(f"{name}: timing one rank and two")
