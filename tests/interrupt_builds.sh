@@ -25,7 +25,7 @@ fail() {
 
 # launch RANKS COMMAND...
 launch() {
-    timeout 250 "$launcher" -n "$@" >../report 2>../errors
+    timeout --kill-after=5 250 "$launcher" -n "$@" >../report 2>../errors
 }
 
 milliseconds() {
@@ -55,7 +55,8 @@ kill_build() {
     local ranks=$((1 + RANDOM % 3)) delay=$(((RANDOM * 32768 + RANDOM) % duration[$1])) victims
     : >../pids
     # shellcheck disable=SC2016 # Each rank expands these.
-    launch "$ranks" sh -c 'echo $$ >>../pids; exec "$@"' - "${build[@]}" "$1" &
+    "$launcher" -n "$ranks" sh -c 'echo $$ >>../pids; exec "$@"' - "${build[@]}" "$1" \
+        >/dev/null 2>../errors &
     until (($(wc -l <../pids) == ranks)); do
         kill -0 $! 2>/dev/null || (($(wc -l <../pids) == ranks)) || fail "the launch"
         sleep 0.005
@@ -66,9 +67,14 @@ kill_build() {
         victims=("${victims[RANDOM % ranks]}")
     fi
     kill -KILL "${victims[@]}" 2>/dev/null || true
+    # Open MPI's launcher can hang when a rank dies. A scheduler would then end the whole job.
+    if ! timeout 10 tail --pid=$! --sleep-interval=0.02 -f /dev/null; then
+        echo "the launcher outlived kill $((killed + 1)), and is ended"
+        pkill -KILL --parent $! || true
+        kill -KILL $! || true
+    fi
     local status=0
     wait $! || status=$?
-    ((status != 124)) || fail "the launcher hung"
     ! grep -q '^cakd:' ../errors || fail "a message from the killed build"
     ((status != 0))
 }
