@@ -1,4 +1,4 @@
-"""Two ranks and two threads against one, and against what the two cores give when nothing is shared."""
+"""Two ranks and two threads against one, and against two runs that share nothing."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
