@@ -33,7 +33,7 @@ static void check_runnable(const request *asked)
 {
     const command *chosen = asked->command;
     REQUIRE(chosen->run && (asked->model || !chosen->takes_model));
-    REQUIRE(asked->output || !chosen->needs_output);
+    REQUIRE(asked->output || !chosen->needs_output || asked->dry_run);
     REQUIRE(asked->files.path_count > 0 || !chosen->needs_files);
     for (size_t i = 0; i < asked->files.path_count; i++)
         REQUIRE(asked->files.paths[i]);
