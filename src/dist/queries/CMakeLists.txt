@@ -1,0 +1,3 @@
+cakd_layer(queries
+  SOURCES calibration.c query.c relatives.c
+  USES cakd_index)
