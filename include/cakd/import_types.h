@@ -26,7 +26,7 @@ typedef struct {
     bool distinct_labels;
     /** Store the float64 nearest to each number, even where a float32 gives back its digits. */
     bool full_precision;
-    const char *like;     /**< A data file whose kind of labels and LIBSVM columns to follow. */
+    const char *like;     /**< A data file whose labels, precision and LIBSVM columns to follow. */
     uint64_t head;        /**< Read no more rows than this. */
     const char *encoding; /**< As iconv names it. By default a byte-order mark's, or UTF-8. */
     uint64_t skip;        /**< Lines to pass over, at the top of a text file. */

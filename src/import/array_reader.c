@@ -136,7 +136,7 @@ static void add_slab_keys(key_column *keys, const array_slabs *slabs, iconv_t de
             FAIL(keys->error, "%s: row %" PRIu64 " %s", slabs->stream->name, slabs->first + row,
                  fault);
         else
-            keys_add(keys, key, 0);
+            keys_add(keys, key, slabs->first + row);
     }
 }
 
@@ -146,6 +146,7 @@ bool array_read_keys(import_job *job, input_file *file, row_key key)
     if (slabs_open(&slabs, job, file) && slabs.header.dim > 1)
         FAIL(job->error, "%s: it has %zu values a row, but %s takes one", file->bytes.name,
              slabs.header.dim, key_option(key));
+    job->keys[key].from_array = true;
     job->keys[key].as_text |= item_is_text(slabs.header.item);
     iconv_t decoder = iconv_open("UTF-8", slabs.header.item.big_endian ? "UTF-32BE" : "UTF-32LE");
     if ((intptr_t)decoder == -1 && slabs.header.item.kind == ITEM_UTF32)

@@ -1,5 +1,7 @@
 #include "classes.h"
 
+#include "number_text.h"
+
 #include <iconv.h>
 #include <locale.h>
 
@@ -81,6 +83,22 @@ static void note_loose_accents(import_job *job, cakd_labels classes)
                                                 classes.width)));
 }
 
+/* A stray word or a fraction turns a whole column of numbers into strings. */
+static void note_numbers_as_text(import_job *job, cakd_labels classes)
+{
+    bool numbers = false;
+    for (size_t i = 0; i < classes.count && !numbers; i++) {
+        span label = key_text(classes, i);
+        numbers = is_digit(span_end(label)[-1]) && is_number(label);
+    }
+    const key_column *labels = &job->keys[KEY_LABELS];
+    if (numbers && !labels->as_text)
+        import_note(job,
+                    "the label \"%.*s\" is not a plain whole number, so all labels are strings, "
+                    "and each spelling is a class",
+                    SHOWN(span_of(labels->first_word)));
+}
+
 enum { RECENT_BITS = 10 };
 
 /* Most labels repeat one that came before. `recent` finds those by their ends, for a fraction of
@@ -117,6 +135,7 @@ bool classes_check(import_job *job)
     cakd_labels found = classes.labels.view;
     if (found.kind == CAKD_LABELS_TEXT && ok(job->error)) {
         note_loose_accents(job, found);
+        note_numbers_as_text(job, found);
         if (!job->options.distinct_labels)
             check_lookalikes(key_origin(job, KEY_LABELS), found, job->error);
     }

@@ -65,6 +65,8 @@ static bool follow_pattern(import_job *job, input_format format)
         options->dim = options->dim ? options->dim : pattern.dim;
         options->zero_based |= pattern.zero_based;
     }
+    options->full_precision |= pattern.full_precision;
+    job->shape.full_precision = options->full_precision;
     job->keys[KEY_LABELS].as_text = options->text_labels || pattern.text_labels;
     return true;
 }
@@ -92,9 +94,12 @@ static void read_keys(import_job *job, row_key key)
     key_column *keys = &job->keys[key];
     if (key_source(&job->options, key) && !keys->wanted)
         key_file_read(job, key);
-    if (keys->gaps > 0 && keys->gaps == keys->words && !keys->as_text)
-        FAIL(job->error, "%s: line %" PRIu64 ": the value for %s is missing%s",
-             key_origin(job, key), keys->first_gap_line, key_option(key),
+    /* Among ids and groups that are words, NA is as good as any. */
+    bool gaps_count =
+        key == KEY_LABELS ? !job->options.text_labels : keys->gaps == keys->words && !keys->as_text;
+    if (keys->gaps > 0 && gaps_count)
+        FAIL(job->error, "%s: %s %" PRIu64 ": the value for %s is missing%s", key_origin(job, key),
+             keys->from_array ? "row" : "line", keys->first_gap_line, key_option(key),
              key == KEY_LABELS ? "; if its text is a class, give --text-labels" : "");
     job->shape.keys[key] = keys_shape(keys);
 }

@@ -92,8 +92,9 @@ bool keys_add(key_column *keys, span key, uint64_t line)
 {
     int64_t value = 0;
     /* After one real word, the column is text whatever follows. */
-    if (keys->words == keys->gaps && !read_whole(key, keys->mark, &value)) {
-        keys->words++;
+    if (keys->words > keys->gaps || !read_whole(key, keys->mark, &value)) {
+        if (keys->words++ == 0)
+            memcpy(keys->first_word, key.text, key.length);
         if (is_missing(key) && keys->gaps++ == 0)
             keys->first_gap_line = line;
     }

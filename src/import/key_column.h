@@ -11,13 +11,15 @@ typedef struct {
     cakd_error *error;
     bool wanted;
     bool own_file;
-    bool as_text; /**< Even if all are whole numbers. */
-    char mark;    /**< The decimal mark, as in 1.0. */
+    bool from_array; /**< So it has rows, and not lines. */
+    bool as_text;    /**< Even if all are whole numbers. */
+    char mark;       /**< The decimal mark, as in 1.0. */
     uint64_t count;
     size_t longest;
     uint64_t words; /**< How many are not whole numbers. */
     uint64_t gaps;  /**< How many of those are words for a missing value, such as NA. */
     uint64_t first_gap_line;
+    char first_word[CAKD_MAX_LABEL_BYTES + 1];
     spool kept;
     buffer pending;
     size_t pending_bytes;

@@ -27,18 +27,41 @@ static const char *scan_index(span pair, uint64_t *index)
     return next > pair.text && *next == ':' ? next + 1 : NULL;
 }
 
+static bool is_pair(span word)
+{
+    uint64_t index = 0;
+    const char *value = scan_index(word, &index);
+    return span_starts_with(word, "qid:") ||
+           (value && is_number(span_between(value, span_end(word))));
+}
+
+/* In a table, the time in "3/4/2021 12:30" passes for a pair; what stands before it is no label. */
+static bool could_be_label(span word)
+{
+    size_t date_signs = 0;
+    bool letters = false;
+    bool commas = false;
+    for (const char *next = word.text; next < span_end(word); next++) {
+        if (*next == '/' || *next == ';' || *next == '|' || *next == '"')
+            return false;
+        date_signs += next > word.text && (*next == '-' || *next == '.') && is_digit(next[-1]);
+        letters |= *next >= 'A' && (*next | ' ') != 'e';
+        commas |= *next == ',';
+    }
+    return is_pair(word) || (date_signs < 2 && !(commas && (letters || span_end(word)[-1] == ',')));
+}
+
 bool looks_like_libsvm(text_reader preview)
 {
     size_t with_pairs = 0;
     size_t without = 0;
     for (span line; text_next_line(&preview, &line);) {
         line = without_comment(line);
-        span_next_word(&line);
+        span first = span_next_word(&line);
         span second = span_next_word(&line);
-        uint64_t index = 0;
-        const char *value = scan_index(second, &index);
-        if (span_starts_with(second, "qid:") ||
-            (value && is_number(span_between(value, span_end(second)))))
+        span third = span_next_word(&line);
+        if (is_pair(second) && could_be_label(first) &&
+            (third.length == 0 || memchr(third.text, ':', third.length)))
             with_pairs++;
         else if (second.length > 0)
             without++;

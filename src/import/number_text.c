@@ -331,5 +331,8 @@ bool is_number(span cell)
 bool is_missing(span cell)
 {
     static const char *const words[] = {"na", "nan", "n/a", "#n/a", "<na>", "null", "?", NULL};
-    return cell.length == 0 || span_is_among(cell, words);
+    /* Every label comes here, and its length or first character rules nearly all out. */
+    return cell.length == 0 ||
+           (cell.length <= strlen("null") && ((*cell.text | ' ') == 'n' || *cell.text < 'A') &&
+            !is_digit(*cell.text) && span_is_among(cell, words));
 }

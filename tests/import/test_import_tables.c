@@ -98,6 +98,13 @@ TEST(what_is_faulty_or_ambiguous_is_refused_with_its_cause)
         {"400,500,class\n5,6,x\n", "-1", "--header or --no-header"},
         {"1,oops,x\n5,6,x\n7,8,y\n", "-1", "line 1, column 1: \"oops\""},
         {"1,x\n5,6,x\n7,8,y\n", "-1", "line 1 has 2 cells"},
+        {"a,kind\n1,\"x\"\n2,NA\n", "kind", "line 3: the value for --labels is missing"},
+        {"9,4,y\n1.5,2,0\n3,4.5,1\n", "-1", "--header or --no-header"},
+        {"site,2019,2020\nx,2.5,3.5\ny,2.1,3.7\n", "0", "--header or --no-header"},
+        {",0,cat\n1,2,dog\n3,4,cat\n", "-1", "line 1, column 0: the value is missing"},
+        {"inf,cat\n1,dog\n3,cat\n", "-1", "line 1, column 0: \"inf\""},
+        {"a,kind,at\n1,2,3/4/2021 12:30\n", "kind", "column 2 (at): \"3/4/2021 12:30\""},
+        {"kind,at\n1,2021-03-04 12:30\n", "kind", "column 1 (at): \"2021-03-04 12:30\""},
         {"kind\nx\n", "kind", "0 features"},
         {"", "kind", "empty"},
         {"PK\3\4", "kind", "save it as CSV"},
@@ -151,6 +158,40 @@ TEST(ids_and_groups_are_kept_and_other_columns_dropped)
     assert_strings("/feature_names", "a|");
 }
 
+TEST(doubtful_columns_and_labels_get_a_note)
+{
+    const char *const cases[][2] = {
+        {"id,a,kind\n842,1,x\n", "column 0 (id) seems to hold row keys"},
+        {"acid,PassengerId,kind\n1,842,x\n", "column 1 (PassengerId) seems to hold row keys"},
+        {"a,class,kind\n1,2,x\n", "column 1 (class) seems to hold classes"},
+        {"a,kind\n1,1\n2,None\n", "\"None\" is not a plain whole number"},
+        {"a,kind\n1,1\n2,0.35\n", "\"0.35\" is not a plain whole number"},
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        assert_succeeded(import_text(cases[i][0], BY_NAME));
+        assert_int_equal(imported.note_count, 1);
+        assert_contains(imported.notes[0], cases[i][1]);
+    }
+    assert_succeeded(
+        import_text("a,kind\n1,EU\n2,NA\n", WITH(.labels = "kind", .text_labels = true)));
+    assert_strings("/labels", "EU|NA|");
+}
+
+TEST(a_file_of_labels_never_gives_its_header_as_one)
+{
+    const char *const cases[][2] = {{"y\n1\n2\n", "its first line is taken for a header"},
+                                    {"label\ncat\ndog\n", "its first line is taken for a header"},
+                                    {"0\n5\n6\n7\n", "if its first line is a header"}};
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        put_text_file("y.csv", cases[i][0]);
+        import_text("a\n1\n5\n2\n", WITH(.labels = "y.csv"));
+        assert_refused(CAKD_FAILED, cases[i][1]);
+    }
+    put_text_file("y.csv", "\"a,b\"\n\"say \"\"x\"\"\"\nc\n");
+    assert_succeeded(import_text("a\n1\n5\n2\n", WITH(.labels = "y.csv")));
+    assert_strings("/labels", "a,b|say \"x\"|c|");
+}
+
 TEST(the_type_is_the_narrowest_and_a_spelling_has_one_value_in_all)
 {
     assert_succeeded(import_text("7,255.0\n", WITH(.no_labels = true)));
@@ -160,6 +201,9 @@ TEST(the_type_is_the_narrowest_and_a_spelling_has_one_value_in_all)
     ASSERT_VALUES("/features", 0.1F, 16777217, 0.123456789012);
     assert_succeeded(import_text("0.1,2\n", WITH(.no_labels = true, .full_precision = true)));
     ASSERT_VALUES("/features", 0.1, 2);
+    run_shell("mv out.h5 train.h5");
+    assert_succeeded(import_text("0.1,3\n", WITH(.no_labels = true, .like = "train.h5")));
+    ASSERT_VALUES("/features", 0.1, 3);
 
     assert_succeeded(
         import_text("1700000000000000001,-3,9223372036854775807\n", WITH(.no_labels = true)));
@@ -204,6 +248,8 @@ int test_main(void)
         cmocka_unit_test(options_settle_what_is_ambiguous),
         cmocka_unit_test(a_header_is_found_with_or_without_a_name_to_go_by),
         cmocka_unit_test(ids_and_groups_are_kept_and_other_columns_dropped),
+        cmocka_unit_test(doubtful_columns_and_labels_get_a_note),
+        cmocka_unit_test(a_file_of_labels_never_gives_its_header_as_one),
         cmocka_unit_test(the_type_is_the_narrowest_and_a_spelling_has_one_value_in_all),
         cmocka_unit_test(late_rows_widen_the_type_and_the_labels_of_early_ones),
         cmocka_unit_test(a_line_past_the_limit_is_refused),

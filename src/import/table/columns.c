@@ -1,5 +1,7 @@
 #include "columns.h"
 
+#include "column_words.h"
+
 #include <unistd.h>
 
 typedef struct {
@@ -44,7 +46,7 @@ void columns_guess_labels(const table_columns *columns, const table_sample *samp
     int best_merit = 0;
     for (size_t i = 0; i < columns->count; i++) {
         bool words = i < sample->width && !sample->numeric[i];
-        int merit = 2 * names_labels(columns->names[i]) + words;
+        int merit = 2 * names_labels(columns->names[i]) + words - 2 * names_ids(columns->names[i]);
         if (merit >= best_merit) {
             best = i;
             best_merit = merit;
@@ -170,20 +172,31 @@ static void assign_unnamed(const assignment *work)
     }
 }
 
-static void note_row_numbers(const assignment *work)
+/* One note of each kind, so that they cannot crowd out the others. */
+static void note_doubtful_features(const assignment *work)
 {
     enum { CONVINCING_ROWS = 5 };
     const table_columns *columns = work->columns;
     size_t first = work->header->first_row;
-    for (size_t i = 0; i < columns->count && first + CONVINCING_ROWS <= work->sample->count; i++)
-        if (columns->roles[i] == COLUMN_FEATURE && sample_counts_rows(work->sample, first, i)) {
-            import_note(
-                work->job,
-                "column %zu seems to number the rows, yet is a feature; --ids %zu or --drop "
-                "%zu takes it out",
-                i, i, i);
-            return;
-        }
+    bool convincing = first + CONVINCING_ROWS <= work->sample->count;
+    bool noted_ids = false;
+    bool noted_labels = false;
+    for (size_t i = 0; i < columns->count; i++) {
+        span name = columns->names[i];
+        if (columns->roles[i] != COLUMN_FEATURE)
+            continue;
+        bool ids = !noted_ids &&
+                   (names_ids(name) || (convincing && sample_counts_rows(work->sample, first, i)));
+        bool labels = !ids && !noted_labels && names_labels(name);
+        if (ids || labels)
+            import_note(work->job,
+                        "column %zu%s%.*s%s seems to hold %s, yet is a feature; %s %zu or --drop "
+                        "%zu takes it out",
+                        i, name.length ? " (" : "", SHOWN(name), name.length ? ")" : "",
+                        ids ? "row keys" : "classes", key_option(ids ? KEY_IDS : KEY_LABELS), i, i);
+        noted_ids |= ids;
+        noted_labels |= labels;
+    }
 }
 
 static size_t longest_feature_name(const assignment *work)
@@ -247,7 +260,10 @@ bool columns_assign(table_columns *columns, import_job *job, const table_sample 
         }
     if (!check_feature_count(job, columns->features))
         return false;
-    note_row_numbers(&work);
+    for (size_t i = 0; i < columns->count; i++)
+        if (columns->roles[i] == COLUMN_TEXT && !header_check_absent(job, sample, header, i))
+            return false;
+    note_doubtful_features(&work);
     if (header->names)
         keep_names(&work);
     return ok(job->error);

@@ -1,11 +1,8 @@
 #include "header.h"
 
-bool names_labels(span name)
-{
-    static const char *const names[] = {"label",    "labels",  "class", "target",
-                                        "category", "species", NULL};
-    return span_is_among(name, names);
-}
+#include "column_words.h"
+
+#include <math.h>
 
 bool read_column_number(span text, long *column)
 {
@@ -113,6 +110,16 @@ static size_t counting_cells(const record *row, size_t start)
     return count;
 }
 
+/* Whether one of its words comes again below, as a class does and a name does not. */
+static bool has_class(const table_sample *sample, size_t row)
+{
+    for (size_t column = 0; column < sample->width; column++)
+        if (!sample->numeric[column] && sample->rows[row].cells[column].length > 0 &&
+            recurs(sample, row, column))
+            return true;
+    return false;
+}
+
 static bool looks_like_header(const table_sample *sample, size_t position)
 {
     const record *row = &sample->rows[position];
@@ -121,8 +128,47 @@ static bool looks_like_header(const table_sample *sample, size_t position)
                position + 1 < sample->count && is_data(sample, row + 1) &&
                has_row_names(sample, position);
     tally found = tally_row(sample, row);
+    if (sample->has_numbers && found.words <= 1 && has_class(sample, position))
+        return false;
     return !sample->has_numbers || (found.numbers == 0 && found.words > 0) ||
            (row->cells[0].length == 0 && counting_cells(row, 1) >= max_size(row->count - 2, 1));
+}
+
+/* Whether its numbers run as years, positions or wavelengths do: whole and rising, or many and
+ * all going one way. */
+static bool runs_in_order(const table_sample *sample, const record *row)
+{
+    enum { MANY_STEPS = 7 };
+    size_t count = 0;
+    size_t rises = 0;
+    size_t falls = 0;
+    bool whole = true;
+    double previous = 0;
+    for (size_t column = 0; column < min_size(sample->width, row->count); column++) {
+        number read;
+        if (!number_parse(row->cells[column], (number_style){'.', true}, &read) &&
+            !number_parse(row->cells[column], (number_style){',', true}, &read))
+            continue;
+        rises += count > 0 && read.value > previous;
+        falls += count > 0 && read.value < previous;
+        whole &= read.value == floor(read.value);
+        previous = read.value;
+        if (max_size(rises, falls) < count++)
+            return false;
+    }
+    return (whole && rises > 0) || max_size(rises, falls) >= MANY_STEPS;
+}
+
+static bool alone_runs_in_order(const table_sample *sample, size_t position)
+{
+    enum { LEAST_ROWS = 3 };
+    if (position + LEAST_ROWS > sample->count || sample->rows[position].count < sample->width ||
+        !runs_in_order(sample, &sample->rows[position]) || has_class(sample, position))
+        return false;
+    for (size_t later = position + 1; later < sample->count; later++)
+        if (runs_in_order(sample, &sample->rows[later]))
+            return false;
+    return true;
 }
 
 /* For a row that passes for data. */
@@ -132,6 +178,8 @@ static bool could_be_header(const table_sample *sample, size_t position)
     for (size_t column = 0; column < row->count; column++)
         if (names_labels(row->cells[column]) && !recurs(sample, position, column))
             return true;
+    if (alone_runs_in_order(sample, position))
+        return true;
     size_t counting = counting_cells(row, 0);
     long whole = 0;
     return counting > 1 && counting + 1 >= row->count && position + 1 < sample->count &&
@@ -144,6 +192,15 @@ static bool is_title(const table_sample *sample, const record *row)
     return row->count < sample->width && count_numbers(row) == 0 &&
            (row->count == 1 || *row->cells[0].text == '#') &&
            (row->written_count < sample->width || sample->numeric[0]);
+}
+
+static bool refuse_unclear(const import_job *job, const table_sample *sample, size_t row)
+{
+    return FAIL(
+        job->error,
+        "%s: line %" PRIu64 " could be the names of columns or a row of data; give --header "
+        "or --no-header%s",
+        job->input, sample->rows[row].line, row > 0 ? ", with --skip for the lines above it" : "");
 }
 
 static bool find_by_contents(const import_job *job, const table_sample *sample,
@@ -161,13 +218,20 @@ static bool find_by_contents(const import_job *job, const table_sample *sample,
     while (first + 1 < sample->count && is_title(sample, &sample->rows[first]))
         first++;
     *header = (table_header){.title_rows = first, .first_row = first};
-    uint64_t line = sample->rows[first].line;
-    return !could_be_header(sample, first) ||
-           FAIL(job->error,
-                "%s: line %" PRIu64
-                " could be the names of columns or a row of data; give --header "
-                "or --no-header%s",
-                job->input, line, first > 0 ? ", with --skip for the lines above it" : "");
+    return !could_be_header(sample, first) || refuse_unclear(job, sample, first);
+}
+
+bool header_check_absent(const import_job *job, const table_sample *sample,
+                         const table_header *header, size_t column)
+{
+    if (header->names || job->options.header != CAKD_HEADER_AUTO || column >= sample->width ||
+        header->first_row + 1 >= sample->count)
+        return true;
+    span first = record_cell(&sample->rows[header->first_row], column);
+    bool lone_word = !is_number(first) && !is_missing(first);
+    for (size_t row = header->first_row + 1; lone_word && row < sample->count; row++)
+        lone_word = is_number(record_cell(&sample->rows[row], column));
+    return !lone_word || refuse_unclear(job, sample, header->first_row);
 }
 
 bool header_find(const import_job *job, const table_sample *sample, table_header *header)

@@ -15,10 +15,12 @@ typedef struct {
 /** Refuses a first row that could be either a header or data. */
 bool header_find(const import_job *job, const table_sample *sample, table_header *header);
 
-/** Whether `name` is one that people give to a column of labels. */
-bool names_labels(span name);
-
 /** Reads `text` as a column's number, which may be negative. */
 bool read_column_number(span text, long *column);
+
+/** For a column that may hold any text. Refuses a first row that was taken for data, yet has the
+ *  column's only word. */
+bool header_check_absent(const import_job *job, const table_sample *sample,
+                         const table_header *header, size_t column);
 
 #endif

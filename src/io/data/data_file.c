@@ -6,6 +6,7 @@
 
 static const char FEATURES_NAME[] = "/features";
 static const char ZERO_BASED_NAME[] = "zero_based";
+static const char FULL_PRECISION_NAME[] = "full_precision";
 static const char *const KEY_NAMES[KEY_COUNT] = {"/labels", KEYS_NAME, "/groups"};
 
 bool data_file_create(const team *ranks, const char *path, const data_shape *shape,
@@ -18,10 +19,16 @@ bool data_file_create(const team *ranks, const char *path, const data_shape *sha
         arrays[DATA_KEYS + key] =
             labels_layout(KEY_NAMES[key], (cakd_labels){NULL, shape->keys[key].kind, shape->rows,
                                                         shape->keys[key].width});
-    attribute zero_based = integer_attribute(ZERO_BASED_NAME, &(uint64_t){1});
+    uint64_t yes = 1;
+    attribute flags[2];
+    size_t flag_count = 0;
+    if (shape->zero_based)
+        flags[flag_count++] = integer_attribute(ZERO_BASED_NAME, &yes);
+    if (shape->full_precision)
+        flags[flag_count++] = integer_attribute(FULL_PRECISION_NAME, &yes);
     file_layout layout = {.kind = CAKD_FILE_DATA,
-                          .attributes = &zero_based,
-                          .attribute_count = shape->zero_based ? 1 : 0,
+                          .attributes = flags,
+                          .attribute_count = flag_count,
                           .arrays = arrays,
                           .array_count = DATA_ARRAYS};
     return output_create_shaped(ranks, path, &layout, shape->axes, output, error);
@@ -36,6 +43,7 @@ bool data_file_pattern(const char *path, data_pattern *pattern, cakd_error *erro
     if (scope_open(&scope, path, error) && array_open(&scope, FEATURES_NAME, &features)) {
         pattern->dim = array_values_across(&features, 0);
         pattern->zero_based = attribute_exists(&scope, ZERO_BASED_NAME);
+        pattern->full_precision = attribute_exists(&scope, FULL_PRECISION_NAME);
         pattern->text_labels = array_exists(&scope, KEY_NAMES[KEY_LABELS]) &&
                                label_array_open(&scope, KEY_NAMES[KEY_LABELS], &labels) &&
                                labels.kind == CAKD_LABELS_TEXT;

@@ -18,6 +18,7 @@ typedef struct {
     cakd_labels keys[KEY_COUNT]; /**< Only their kinds and widths. */
     cakd_labels names;           /**< Of the features. */
     bool zero_based;             /**< The rows came from LIBSVM text whose first index is 0. */
+    bool full_precision;         /**< No number was rounded to float32. */
 } data_shape;
 
 /** Collective. Writes the names, and leaves the rest to output_write. */
@@ -29,6 +30,7 @@ typedef struct {
     size_t dim;
     bool text_labels;
     bool zero_based;
+    bool full_precision;
 } data_pattern;
 
 /** Not collective. */
