@@ -9,6 +9,7 @@
 
 typedef double doubles __attribute__((vector_size(4 * LANES)));
 
+typedef uint16_t halves __attribute__((vector_size(4 * LANES)));
 typedef uint64_t longs __attribute__((vector_size(4 * LANES)));
 
 INLINE floats load_floats(const void *from)

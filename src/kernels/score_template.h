@@ -14,32 +14,45 @@ enum { BYTE_PASSES = 1 };
 enum { BYTE_PASSES = 2 };
 #endif
 
+/* A code uses one of the two. Were floats kept as words, GCC would copy each twice in every step.
+ */
+typedef struct {
+    words whole;
+    floats real;
+} running_sum;
+
 /* Adds one word of the rows, against the same word of one query, to their sums. */
-INLINE words accumulate(panel_code code, size_t pass, words sum, words rows, words one)
+INLINE void accumulate(panel_code code, size_t pass, running_sum *sum, words rows, words one)
 {
     switch (code) {
     case CODE_BYTES:
 #ifdef HAS_DOT_BYTES
         (void)pass;
-        return dot_bytes(sum, rows, one);
+        sum->whole = dot_bytes(sum->whole, rows, one);
 #else
-        return dot_shorts(sum, rows >> 8 * pass & 0x00ff00ffU, one);
+        sum->whole = dot_shorts(sum->whole,
+                                pass == 0 ? rows & 0x00ff00ffU : (words)((halves)rows >> 8), one);
 #endif
+        break;
     case CODE_SHORTS:
-        return dot_shorts(sum, rows, one);
+        sum->whole = dot_shorts(sum->whole, rows, one);
+        break;
     case CODE_FLOATS:
-        return (words)multiply_add((floats)rows, (floats)one, (floats)sum);
+        sum->real = multiply_add((floats)rows, (floats)one, sum->real);
+        break;
     case CODE_SUM:
-        return (words)((floats)sum + magnitudes((floats)rows - (floats)one));
+        sum->real += magnitudes((floats)rows - (floats)one);
+        break;
     default:
-        return (words)larger((floats)sum, magnitudes((floats)rows - (floats)one));
+        sum->real = larger(sum->real, magnitudes((floats)rows - (floats)one));
     }
 }
 
-INLINE floats finish(panel_code code, words sum, const panel_terms *terms, size_t lane,
+INLINE floats finish(panel_code code, running_sum total, const panel_terms *terms, size_t lane,
                      const coded_vector *query)
 {
-    floats result = (floats)sum;
+    floats result = total.real;
+    words sum = total.whole;
     floats norms = load_floats(terms->norm.real + lane);
     if (code == CODE_BYTES) {
         result =
@@ -57,7 +70,7 @@ INLINE floats finish(panel_code code, words sum, const panel_terms *terms, size_
 INLINE void score_block(panel_code code, const panel_set *set, size_t first, size_t vectors,
                         const coded_vector *queries, size_t count, float *scores, size_t stride)
 {
-    words sums[QUERIES_IN_REGISTERS][MOST_VECTORS];
+    running_sum sums[QUERIES_IN_REGISTERS][MOST_VECTORS];
     const uint32_t *rows[MOST_VECTORS];
     UNROLLED
     for (size_t v = 0; v < vectors; v++) {
@@ -65,7 +78,7 @@ INLINE void score_block(panel_code code, const panel_set *set, size_t first, siz
                   (first + v) % PANEL_VECTORS * LANES;
         UNROLLED
         for (size_t q = 0; q < count; q++)
-            sums[q][v] = all_words(0);
+            sums[q][v] = (running_sum){{0}, {0}};
     }
     size_t passes = code == CODE_BYTES ? BYTE_PASSES : 1;
     size_t live = 0;
@@ -78,9 +91,8 @@ INLINE void score_block(panel_code code, const panel_set *set, size_t first, siz
             for (size_t q = 0; q < count; q++) {
                 UNROLLED
                 for (size_t v = 0; v < vectors; v++)
-                    sums[q][v] =
-                        accumulate(code, pass, sums[q][v], load_words(rows[v] + live * PANEL_ROWS),
-                                   all_words(queries[q].words[word]));
+                    accumulate(code, pass, &sums[q][v], load_words(rows[v] + live * PANEL_ROWS),
+                               all_words(queries[q].words[word]));
             }
         }
     } while (++live < set->live_count);

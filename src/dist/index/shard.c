@@ -8,6 +8,9 @@
 /* What a piece costs its owner. An index may serve either kind of query, so all are balanced. */
 enum { CLASSIFYING, SEARCHING, MEMORY, COSTS };
 
+/* Sending a query, coding it and measuring its picks take about as long as scoring these. */
+enum { VISIT_IN_ROWS = 1000 };
+
 typedef struct {
     double of[COSTS];
 } cost_shares;
@@ -35,8 +38,9 @@ static void weigh_pieces(const directory *contents, weighed_piece *order)
         double rows = (double)entry->rows;
         /* Searches are expected where the rows are. */
         double searches = (double)contents->clusters[entry->cluster].rows;
-        order[piece] =
-            (weighed_piece){{{(double)entry->demand + 1, rows * searches, rows}}, 0, piece};
+        double votes = (double)entry->demand / rows + 1;
+        double visit = rows + VISIT_IN_ROWS;
+        order[piece] = (weighed_piece){{{votes * visit, searches * visit, rows}}, 0, piece};
         for (size_t cost = 0; cost < COSTS; cost++)
             all.of[cost] += order[piece].costs.of[cost];
     }
