@@ -2,6 +2,7 @@
 
 #include "choices.h"
 #include "data_load.h"
+#include "estimate.h"
 #include "row_checks.h"
 
 #include <inttypes.h>
@@ -94,6 +95,7 @@ bool added_rows_load(const cakd_index *index, const cakd_data *data, uint64_t fi
     named_columns columns = {index->extras.feature_names.view, "the index"};
     if (data_in_order(data, columns, &ordered, error) &&
         check_shape(index, &ordered, first_id, error) &&
+        check_addition_fits(index, &ordered, error) &&
         join_keys(&index->extras.keys, &ordered, &added->keys, call) &&
         data_load_unchecked(&ordered, index_directory(index->shards)->offsets, rows, &own, call) &&
         rows->classes)

@@ -2,6 +2,7 @@
 #include "data_load.h"
 #include "encoder_file.h"
 #include "encoder_use.h"
+#include "estimate.h"
 #include "option_checks.h"
 #include "option_fingerprints.h"
 #include "resumable_call.h"
@@ -59,6 +60,7 @@ cakd_status cakd_encoder_train(const cakd_data *data, const cakd_train_options *
         REFUSE_CALL(&call.error, "--net is missing; give auto, a preset or a list of layers");
     if (check_encoding(&encoding, &call.error) &&
         plan_encoding(data, &encoding, &plan, &call.error) &&
+        check_training_fits(data, &call.error) &&
         data_load(data, (cakd_metric){0}, true, &loaded, &dictionary, &call) &&
         resumable_begin(data->context, "train", fingerprint_training(&plan.options), &loaded,
                         &call.error))

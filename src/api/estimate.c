@@ -2,61 +2,144 @@
 
 #include "encoder_use.h"
 #include "footprint.h"
+#include "growth.h"
 #include "option_checks.h"
+#include "row_check.h"
 #include "row_checks.h"
 #include "rows.h"
+#include "unit_rows.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
-enum { GLANCE_BYTES = 1 << 16 };
+enum { GLANCE_BYTES = 1 << 16, FEWEST_GLANCED = 64, GLANCED_KEYS = 1024 };
 
-/* Loading narrows the values, and each rank's first rows show how far. */
-static cakd_type likely_type(const cakd_data *data, cakd_error *error)
+/* Each rank's first rows, narrowed as loading would. */
+static cakd_rows glance(const cakd_data *data, arena *memory, cakd_error *error)
 {
+    const team *ranks = &data->context->ranks;
     cakd_rows first = {data->arrays.rows.values, data->shape.type, 0, data->shape.dim};
-    first.count = min_size(divide_up(GLANCE_BYTES, max_size(row_bytes(first), 1)), data->count);
+    first.count = min_size(max_size(GLANCE_BYTES / max_size(row_bytes(first), 1), FEWEST_GLANCED),
+                           data->count);
     void *values = NULL;
     if (!data_files(data))
         first.type = data->arrays.rows.type;
-    else if ((first.values = values = allocate(first.count, row_bytes(first), error)) &&
+    else if ((first.values = values = arena_take(memory, first.count, row_bytes(first), error)) &&
              first.count > 0)
         source_read_rows(&data->files, data->first, first.count, values, error);
-    cakd_type own = ok(error) ? narrowest_type(first) : CAKD_UINT8;
-    free(values);
-    return (cakd_type)team_max(&data->context->ranks, own);
+    cakd_rows narrow = first;
+    narrow.type = (cakd_type)team_max(ranks, ok(error) ? narrowest_type(first) : CAKD_UINT8);
+    narrow.values = values = arena_take(memory, narrow.count, row_bytes(narrow), error);
+    if (team_agree(ranks, error) && first.count > 0)
+        convert_values(first.values, first.type, first.count * first.dim, values, narrow.type);
+    return narrow;
 }
 
-static cakd_rows stored_shape(cakd_rows given, const cakd_build_options *options)
+/* Scaling and cosine each choose their type from the values. */
+static cakd_type transformed_type(const team *ranks, cakd_rows first,
+                                  const cakd_build_options *options, cakd_error *error)
 {
-    const cakd_encoding *encoding = &options->encoding;
-    if (encoding->encoder)
-        given.dim = encoding->encoder->trained.model.network.code_size;
-    else if (encoding->train.net)
-        given.dim = encoding->train.code_size ? encoding->train.code_size : DEFAULT_CODE_SIZE;
-    bool fractional = options->metric.kind == CAKD_COSINE || options->scale != CAKD_SCALE_NONE;
-    if (encodes(encoding) || (fractional && given.type == CAKD_UINT8))
-        given.type = CAKD_FLOAT32;
-    return given;
+    if (!ok(error) || team_max(ranks, first.count) == 0 ||
+        team_max(ranks, index_check_rows(ranks, first, metric_before_scaling(options)).fault !=
+                            VALUE_FINE))
+        return first.type;
+    if (options->scale == CAKD_SCALE_NONE)
+        return options->metric.kind == CAKD_COSINE ? type_for_unit_rows(ranks, first, error)
+                                                   : first.type;
+    column_scaler scaler = {0};
+    scaler_learn(ranks, first, options->scale, &scaler, error);
+    arena_free(&scaler.memory);
+    return scaler.type;
+}
+
+static size_t likely_key_bytes(const cakd_data *data, cakd_error *error)
+{
+    label_list first = {0};
+    if (data->shape.keys && data_files(data) && data->count > 0 && ok(error))
+        source_read_keys(&data->files, data->first, min_size(data->count, GLANCED_KEYS), &first,
+                         error);
+    size_t own = data_files(data) ? first.view.width : data->arrays.keys.width;
+    label_list_free(&first);
+    return team_max(&data->context->ranks, data->shape.keys ? own : 0);
 }
 
 static build_input input_of(const cakd_data *data, const cakd_build_options *options,
                             cakd_error *error)
 {
-    cakd_rows given = {NULL, likely_type(data, error), data->shape.rows, data->shape.dim};
-    return (build_input){given, stored_shape(given, options), !data_files(data),
-                         data->shape.labels != CAKD_LABELS_NONE,
-                         data->shape.groups != CAKD_LABELS_NONE};
+    const cakd_encoding *encoding = &options->encoding;
+    arena memory = {0};
+    cakd_rows first = glance(data, &memory, error);
+    cakd_rows given = {NULL, first.type, data->shape.rows, data->shape.dim};
+    cakd_rows stored = given;
+    stored.type = encodes(encoding)
+                      ? CAKD_FLOAT32
+                      : transformed_type(&data->context->ranks, first, options, error);
+    arena_free(&memory);
+    if (encoding->encoder)
+        stored.dim = encoding->encoder->trained.model.network.code_size;
+    else if (encoding->train.net)
+        stored.dim = encoding->train.code_size ? encoding->train.code_size : DEFAULT_CODE_SIZE;
+    return (build_input){.given = given,
+                         .stored = stored,
+                         .borrowed = !data_files(data),
+                         .labelled = data->shape.labels != CAKD_LABELS_NONE,
+                         .grouped = data->shape.groups != CAKD_LABELS_NONE};
+}
+
+static build_input keyed_input_of(const cakd_data *data, const cakd_build_options *options,
+                                  cakd_error *error)
+{
+    build_input input = input_of(data, options, error);
+    input.key_bytes = likely_key_bytes(data, error);
+    return input;
+}
+
+static bool check_fits(const cakd_data *data, footprint need, const char *doing, cakd_error *error)
+{
+    const team *ranks = &data->context->ranks;
+    char work[sizeof error->message / 2];
+    snprintf(work, sizeof work, "%s: %s", rows_name(data_files(data)), doing);
+    return team_agree(ranks, error) && footprint_check(ranks, need, work, error);
 }
 
 bool check_build_fits(const cakd_data *data, const cakd_build_options *options, cakd_error *error)
 {
-    const team *ranks = &data->context->ranks;
+    build_input input = keyed_input_of(data, options, error);
+    return check_fits(data, footprint_of_build(&data->context->ranks, &input, options), "building",
+                      error);
+}
+
+bool check_folds_fit(const cakd_data *data, const cakd_build_options *options, size_t folds,
+                     const eval_method *methods, size_t count, cakd_error *error)
+{
     build_input input = input_of(data, options, error);
-    char work[sizeof error->message / 2];
-    snprintf(work, sizeof work, "%s: building", rows_name(data_files(data)));
-    return team_agree(ranks, error) &&
-           footprint_check(ranks, footprint_of_build(ranks, &input, options), work, error);
+    cakd_build_options settings = *options;
+    footprint most = {0};
+    for (size_t i = 0; i < count; i++) {
+        settings.method = methods[i].baseline ? CAKD_KNN : methods[i].own;
+        footprint need = footprint_of_folds(&data->context->ranks, &input, &settings, folds);
+        most = need.shared > most.shared ? need : most;
+    }
+    return check_fits(data, most, "cross-validation", error);
+}
+
+bool check_training_fits(const cakd_data *data, cakd_error *error)
+{
+    build_input input = input_of(data, &(cakd_build_options){0}, error);
+    return check_fits(data, footprint_of_training(&data->context->ranks, &input), "training",
+                      error);
+}
+
+bool check_addition_fits(const cakd_index *index, const cakd_data *data, cakd_error *error)
+{
+    const directory *contents = index_directory(index->shards);
+    build_input input = input_of(data, &(cakd_build_options){0}, error);
+    input.stored.dim = contents->dim;
+    if (index->encoder || index->extras.scaler.centres)
+        input.stored.type = contents->type;
+    input.key_bytes = index->extras.keys.own.view.width;
+    footprint need = footprint_of_growth(&data->context->ranks, contents, &input,
+                                         growth_copies_all(contents, data->shape.rows));
+    return check_fits(data, need, "adding these rows", error);
 }
 
 cakd_status cakd_data_estimate(const cakd_data *data, const cakd_build_options *options,
@@ -67,7 +150,7 @@ cakd_status cakd_data_estimate(const cakd_data *data, const cakd_build_options *
     cakd_error outcome = {0};
     check_build_options(&settings, &outcome);
     if (team_agree(ranks, &outcome)) {
-        build_input input = input_of(data, &settings, &outcome);
+        build_input input = keyed_input_of(data, &settings, &outcome);
         *estimate = (cakd_estimate){
             .rows = data->shape.rows, .dim = input.stored.dim, .type = input.stored.type};
         footprint_compare(ranks, footprint_of_build(ranks, &input, &settings), estimate);

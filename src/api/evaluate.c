@@ -3,6 +3,7 @@
 #include "data_load.h"
 #include "encoder_use.h"
 #include "encoding.h"
+#include "estimate.h"
 #include "eval_methods.h"
 #include "option_checks.h"
 #include "option_fingerprints.h"
@@ -76,6 +77,7 @@ cakd_status cakd_data_evaluate_classes(const cakd_data *data, const cakd_eval_op
              rows_name(data_files(data)));
     plan_encoding(data, encoding, &plan, &call.error);
     if (team_agree(ranks, &call.error) &&
+        check_folds_fit(&ordered, &options->build, options->folds, methods, count, &call.error) &&
         data_load(&ordered, metric_before_scaling(&options->build), encodes(encoding), &loaded,
                   &dictionary, &call) &&
         resumable_begin(data->context, "eval", fingerprint_eval(options, &plan) + (classes != NULL),

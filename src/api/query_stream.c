@@ -166,8 +166,7 @@ static void *take_part(query_stream *stream, size_t each, size_t size)
 static size_t transformed_bytes(const cakd_index *index)
 {
     const column_scaler *scaler = &index->extras.scaler;
-    size_t each =
-        (index->encoder ? sizeof(float) : 0) + (scaler->centres ? type_size(scaler->type) : 0);
+    size_t each = (index->encoder ? sizeof(float) : 0) + (scaler->centres ? sizeof(double) : 0);
     return each * index_directory(index->shards)->dim;
 }
 

@@ -2,6 +2,7 @@
 
 #include "data_load.h"
 #include "encoder_use.h"
+#include "estimate.h"
 #include "option_checks.h"
 #include "option_fingerprints.h"
 #include "resumable_call.h"
@@ -37,6 +38,15 @@ static bool check_call(const cakd_study_options *options, size_t set_count, cons
     return check_eval_options(&folds, error);
 }
 
+static bool check_sets_fit(const cakd_study_set *sets, size_t count,
+                           const cakd_study_options *options, cakd_error *error)
+{
+    eval_method plainest = {.own = CAKD_KNN};
+    for (size_t i = 0; i < count && ok(error); i++)
+        check_folds_fit(sets[i].data, &options->build, options->folds, &plainest, 1, error);
+    return ok(error);
+}
+
 cakd_status cakd_study_run(cakd_context *context, const cakd_study_set *sets, size_t set_count,
                            const cakd_study_options *options, const char *folder,
                            cakd_study_summary *summary, cakd_report *report, cakd_error *error)
@@ -65,6 +75,7 @@ cakd_status cakd_study_run(cakd_context *context, const cakd_study_set *sets, si
     }
     cakd_study_summary unwanted;
     if (team_agree(&context->ranks, &call.error) &&
+        check_sets_fit(sets, set_count, options, &call.error) &&
         resumable_begin(context, options->name, fingerprint_study(options), NULL, &call.error) &&
         study_run(&context->ranks, &asked, summary ? summary : &unwanted, &call.error) && report)
         report->rows = rows;

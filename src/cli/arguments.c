@@ -79,6 +79,9 @@ static bool check_complete(request *asked, cakd_error *error)
     }
     if (chosen->needs_output && !asked->output && !asked->dry_run)
         return refuse(error, "-o is missing; use cakd %s %s", chosen->name, chosen->arguments);
+    if (chosen->bit == STUDY && strcmp(asked->model, "scaling") == 0 && asked->work_option[0])
+        return refuse(error, "%s is for the other studies; scaling only compares earlier runs",
+                      asked->work_option);
     bool trains = asked->build.encoding.train.net != NULL;
     if (trains && asked->encoder)
         return refuse(error, "give only one of --net and --encoder");

@@ -21,6 +21,7 @@ typedef struct {
     bool metric_given;
     const char *encoder;
     const char *training_option; /**< The name of one that was given, and needs --net. */
+    char work_option[32];        /**< One that was given, and is not about the output. */
     method_name methods[CAKD_MAX_EVAL_METHODS];
     size_t method_count;
     size_t folds;

@@ -419,6 +419,9 @@ bool option_apply(int key, const char *text, request *asked, cakd_error *error)
     else
         snprintf(name, sizeof name, "-%c", key);
 
+    if (table[found].commands != ALWAYS && key != 'o')
+        snprintf(asked->work_option, sizeof asked->work_option, "%s", name);
+
     option_value given = {name, text, error};
     apply_input(key, given, &asked->files);
     apply_run(key, given, asked);

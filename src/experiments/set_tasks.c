@@ -65,8 +65,7 @@ static size_t crews_that_fit(const team *ranks, const study *whole, size_t set)
     for (size_t i = 0; i < whole->variant_count; i++)
         code_size = max_size(code_size, variant_at(whole, i)->code_size);
     const study_set *data = &whole->sets[set];
-    return folds_side_by_side(ranks->size,
-                              data->rows * (data->row_bytes + code_size * sizeof(float)));
+    return folds_side_by_side(ranks, data->rows * (data->row_bytes + code_size * sizeof(float)));
 }
 
 bool run_set(const team *ranks, const study *whole, size_t set, const dataset *data,

@@ -13,6 +13,8 @@
 
 /* The most training data that running folds side by side may put on one rank. */
 static const double SHARE_BYTES = 1 << 30;
+/* A fold's index and copies take up to several times its rows, beside the whole set. */
+static const double SHARE_OF_MEMORY = 0.125;
 
 typedef struct {
     const team *ranks;
@@ -33,10 +35,13 @@ typedef struct {
     size_t folds;
 } wave;
 
-size_t folds_side_by_side(size_t ranks, uint64_t data_bytes)
+size_t folds_side_by_side(const team *ranks, uint64_t data_bytes)
 {
-    double fitting = SHARE_BYTES * (double)ranks / (double)max_size(data_bytes, 1);
-    return max_size((size_t)min_real(fitting, (double)ranks), 1);
+    uint64_t least = ranks->memory_bytes;
+    team_reduce(ranks, TEAM_MIN, &least, 1);
+    double share = min_real(SHARE_BYTES, SHARE_OF_MEMORY * (double)least);
+    double fitting = share * (double)ranks->size / (double)max_size(data_bytes, 1);
+    return max_size((size_t)min_real(fitting, (double)ranks->size), 1);
 }
 
 /* Lists where the test or the training rows of one fold go: in order, and evenly over its ranks. */
@@ -175,7 +180,7 @@ static void count_folds(validation_plan *plan)
 static bool run_waves(const validation_plan *plan, cakd_score *scores, cakd_error *error)
 {
     size_t folds = plan->options->folds;
-    size_t most = folds_side_by_side(plan->ranks->size, plan->rows * row_bytes(plan->data->rows));
+    size_t most = folds_side_by_side(plan->ranks, plan->rows * row_bytes(plan->data->rows));
     wave now = {0};
     resumable_step waves = {.name = "folds",
                             .state = {STATE_OF(now.first_fold),

@@ -12,7 +12,8 @@ bool cross_validate(const team *ranks, const dataset *data, const cakd_eval_opti
                     const eval_method *methods, const training_plan *training, cakd_score *scores,
                     cakd_error *error);
 
-/** How many folds may run at once. Each holds a copy of the data, so a large set gets fewer. */
-size_t folds_side_by_side(size_t ranks, uint64_t data_bytes);
+/** Collective. How many folds may run at once. Each holds a copy of the data, so a large set or a
+ *  small memory gets fewer. */
+size_t folds_side_by_side(const team *ranks, uint64_t data_bytes);
 
 #endif

@@ -295,6 +295,23 @@ TEST(added_rows_are_matched_by_column_name_scaled_and_given_their_keys)
     assert_same_neighbors(grown, build_files(context, all, scaled), &all);
 }
 
+TEST(scaling_keeps_apart_added_rows_that_only_float64_can)
+{
+    fill_rows();
+    for (size_t cell = (size_t)OLD * WIDTH; cell < CELLS; cell++)
+        values[cell] = 1e6 + 1e-6 * values[cell];
+    cakd_index *index = build_old((cakd_build_options){.scale = CAKD_SCALE_STANDARD});
+    assert_succeeded(add_rows(index, OLD, ROWS));
+    index = reopened(index);
+    int64_t ids[ROWS];
+    float distances[ROWS];
+    assert_succeeded(cakd_index_search(index, rows, &(cakd_search_options){.k = 1},
+                                       &(cakd_neighbors){ids, distances}, NULL, &outcome));
+    for (size_t row = 0; row < ROWS; row++)
+        assert_true(ids[row] == (int64_t)row && distances[row] == 0);
+    cakd_index_free(index);
+}
+
 /* Small adds, large ones, and one past four times the rows. */
 static const uint64_t steps[] = {200, 203, 450, 451, 460, 900, 920, 1200};
 
@@ -472,6 +489,7 @@ int test_main(void)
         cmocka_unit_test(added_rows_lose_the_offsets_that_the_first_ones_did),
         cmocka_unit_test(ids_continue_and_every_metric_and_encoder_finds_what_a_fresh_build_does),
         cmocka_unit_test(added_rows_are_matched_by_column_name_scaled_and_given_their_keys),
+        cmocka_unit_test(scaling_keeps_apart_added_rows_that_only_float64_can),
         cmocka_unit_test(ranks_threads_slabs_and_saving_between_adds_change_no_byte),
         cmocka_unit_test(an_index_that_grows_a_hundredfold_is_as_good_as_a_fresh_one),
         cmocka_unit_test(classes_that_arrive_one_by_one_get_clusters_of_their_own),

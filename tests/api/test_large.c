@@ -1,6 +1,7 @@
 /* Faults that only show at size. */
 #include "api_testing.h"
 
+#include <cakd/study.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -68,6 +69,17 @@ TEST(one_rank_out_of_memory_fails_them_all)
     assert_refused(CAKD_FAILED, "out of memory");
 }
 
+static cakd_context *context_within(rlim_t bytes)
+{
+    struct rlimit usual;
+    getrlimit(RLIMIT_DATA, &usual);
+    setrlimit(RLIMIT_DATA, &(struct rlimit){bytes, usual.rlim_max});
+    cakd_context *tight = NULL;
+    cakd_context_create(MPI_COMM_WORLD, &(cakd_context_options){.threads = 1}, &tight, &outcome);
+    setrlimit(RLIMIT_DATA, &usual);
+    return tight;
+}
+
 TEST(a_build_that_cannot_fit_is_refused_with_the_ranks_that_it_needs)
 {
 #ifdef CAKD_SANITIZE
@@ -75,12 +87,7 @@ TEST(a_build_that_cannot_fit_is_refused_with_the_ranks_that_it_needs)
 #endif
     enum { ROWS = 1 << 22, DIM = 1024 };
     put_array("huge.h5", "/features", (test_array){H5T_NATIVE_INT32, .shape = {ROWS, DIM}});
-    struct rlimit usual;
-    getrlimit(RLIMIT_DATA, &usual);
-    setrlimit(RLIMIT_DATA, &(struct rlimit){1 << 30, usual.rlim_max});
-    cakd_context *tight = NULL;
-    cakd_context_create(MPI_COMM_WORLD, &(cakd_context_options){.threads = 1}, &tight, &outcome);
-    setrlimit(RLIMIT_DATA, &usual);
+    cakd_context *tight = context_within(1 << 30);
     cakd_files files = {FILES("huge.h5")};
     cakd_data *data = NULL;
     cakd_estimate estimate;
@@ -95,6 +102,74 @@ TEST(a_build_that_cannot_fit_is_refused_with_the_ranks_that_it_needs)
     cakd_context_free(tight);
 }
 
+TEST(other_jobs_that_cannot_fit_are_refused_too)
+{
+#ifdef CAKD_SANITIZE
+    skip();
+#endif
+    enum { ROWS = 1 << 23, DIM = 1024 };
+    put_array("vast.h5", "/features", (test_array){H5T_NATIVE_UINT8, .shape = {ROWS, DIM}});
+    put_array("vast.h5", "/labels", (test_array){H5T_NATIVE_UINT8, .shape = {ROWS}});
+    cakd_context *tight = context_within(1 << 30);
+    cakd_data *data = NULL;
+    assert_succeeded(cakd_data_open(tight, &(cakd_files){FILES("vast.h5")}, &data, &outcome));
+
+    cakd_score scores[2];
+    cakd_eval_options folds = {.folds = 2, .methods = &(cakd_method){CAKD_AUTO}, .method_count = 1};
+    cakd_data_evaluate(data, &folds, scores, NULL, &outcome);
+    assert_refused(CAKD_FAILED, "cross-validation needs about");
+    cakd_study_run(tight, &(cakd_study_set){"vast", data}, 1,
+                   &(cakd_study_options){.name = "size", .folds = 2}, "vast", NULL, NULL, &outcome);
+    assert_refused(CAKD_FAILED, "cross-validation needs about");
+    cakd_encoder *encoder = NULL;
+    cakd_encoder_train(data, &(cakd_train_options){.net = "auto"}, &encoder, NULL, &outcome);
+    assert_refused(CAKD_FAILED, "training needs about");
+    cakd_files few = {FILES("vast.h5"), .has_end_row = true, .end_row = 10};
+    cakd_index *index = build_files(tight, few, (cakd_build_options){0});
+    cakd_index_add(index, data, NULL, &outcome);
+    assert_refused(CAKD_FAILED, "adding these rows needs about");
+    cakd_index_free(index);
+    cakd_data_free(data);
+    cakd_context_free(tight);
+}
+
+static cakd_estimate estimate_for(cakd_files files, cakd_build_options options)
+{
+    cakd_data *data = NULL;
+    cakd_estimate estimate;
+    assert_succeeded(cakd_data_open(context, &files, &data, &outcome));
+    assert_succeeded(cakd_data_estimate(data, &options, &estimate, &outcome));
+    cakd_data_free(data);
+    return estimate;
+}
+
+TEST(the_estimate_counts_keys_and_the_types_that_scaling_and_cosine_choose)
+{
+    enum { ROWS = 60, DIM = 64 };
+    static float values[ROWS][DIM];
+    for (size_t row = 0; row < ROWS; row++)
+        for (size_t axis = 0; axis < DIM; axis++)
+            values[row][axis] = 1000.5F + (float)(row * axis % 7);
+    put_array("cone.h5", "/features",
+              (test_array){H5T_NATIVE_FLOAT, {ROWS, DIM}, .values = values});
+    put_array("cone.h5", "/ids", (test_array){H5T_NATIVE_INT64, .shape = {ROWS}});
+    cakd_files cone = {FILES("cone.h5")};
+    cakd_estimate keyed = estimate_for(cone, (cakd_build_options){0});
+    cone.ignore_keys = true;
+    cakd_estimate plain = estimate_for(cone, (cakd_build_options){0});
+    assert_int_equal(keyed.shared_bytes - plain.shared_bytes, ROWS * sizeof(int64_t));
+    assert_int_equal(estimate_for(cone, (cakd_build_options){.metric = {CAKD_COSINE}}).type,
+                     CAKD_FLOAT64);
+
+    const cakd_build_options scaled = {.scale = CAKD_SCALE_STANDARD};
+    cakd_estimate copied = estimate_for(cone, scaled);
+    assert_true(copied.type == CAKD_FLOAT32 && copied.shared_bytes > 2 * sizeof values);
+    for (size_t axis = 0; axis < DIM; axis++)
+        values[0][axis] = 0x1p40F;
+    put_array("far.h5", "/features", (test_array){H5T_NATIVE_FLOAT, {ROWS, DIM}, .values = values});
+    assert_int_equal(estimate_for((cakd_files){FILES("far.h5")}, scaled).type, CAKD_FLOAT64);
+}
+
 int test_main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -102,6 +177,8 @@ int test_main(void)
         cmocka_unit_test(a_centroid_of_more_rows_than_float32_can_count_is_accurate),
         cmocka_unit_test(one_rank_out_of_memory_fails_them_all),
         cmocka_unit_test(a_build_that_cannot_fit_is_refused_with_the_ranks_that_it_needs),
+        cmocka_unit_test(other_jobs_that_cannot_fit_are_refused_too),
+        cmocka_unit_test(the_estimate_counts_keys_and_the_types_that_scaling_and_cosine_choose),
     };
     return cmocka_run_group_tests(tests, open_context, close_context);
 }

@@ -253,6 +253,8 @@ TEST(wrong_calls_get_one_line_and_status_2)
         {CAKD "eval landsat.h5 --method pq,,sh", "such as knn,pq:4"},
         {CAKD "eval landsat.h5 --method pq,pq", "each method once"},
         {CAKD "eval landsat.h5 --method pq --metric l1", "only l2"},
+        {CAKD "study scaling run.json -o x --folds 3", "--folds is for the other studies"},
+        {CAKD "study --rows :9 scaling run.json -o x", "--rows is for the other studies"},
         {CAKD "classify index.cakd", "a file is missing"},
         {CAKD "classify index.cakd landsat.h5 --neighbors", "add -o"},
         {CAKD "search index.cakd -o x", "-k is missing"},

@@ -185,9 +185,14 @@ TEST(more_folds_than_rows_or_groups_are_refused)
 TEST(a_large_set_runs_fewer_folds_at_once)
 {
     const uint64_t gibibyte = (uint64_t)1 << 30;
-    assert_int_equal(folds_side_by_side(8, 1000), 8);
-    assert_int_equal(folds_side_by_side(8, 3 * gibibyte), 2);
-    assert_int_equal(folds_side_by_side(8, 100 * gibibyte), 1);
+    team ranks = everyone;
+    ranks.memory_bytes = 64 * gibibyte;
+    assert_int_equal(folds_side_by_side(&ranks, 1000), ranks.size);
+    assert_int_equal(folds_side_by_side(&ranks, gibibyte), ranks.size);
+    assert_int_equal(folds_side_by_side(&ranks, 2 * gibibyte), ranks.size > 1 ? ranks.size / 2 : 1);
+    assert_int_equal(folds_side_by_side(&ranks, 100 * gibibyte), 1);
+    ranks.memory_bytes = ranks.rank == 0 ? gibibyte : 64 * gibibyte;
+    assert_int_equal(folds_side_by_side(&ranks, gibibyte), 1);
 }
 
 int test_main(void)

@@ -36,6 +36,16 @@ static upkeep plan_upkeep(const directory *old, uint64_t rows)
     return due;
 }
 
+static bool needs_repair(const directory *contents)
+{
+    return traits_of(contents->options.method).published && contents->class_count > 0;
+}
+
+bool growth_copies_all(const directory *contents, uint64_t added)
+{
+    return needs_repair(contents) || plan_upkeep(contents, contents->rows + added).cluster;
+}
+
 static bool normalise_added(knn_index *old, dataset *added, cakd_error *error)
 {
     cakd_type type = added->rows.type == CAKD_FLOAT64 ? CAKD_FLOAT64 : old->contents.type;
@@ -90,7 +100,6 @@ bool index_grow(knn_index **index, dataset *added, bool consume, cakd_error *err
     knn_index *old = *index;
     const directory *before = &old->contents;
     upkeep due = plan_upkeep(before, before->rows + team_sum(old->ranks, added->rows.count));
-    bool published = traits_of(before->options.method).published && before->class_count > 0;
     roster list = {0};
     cluster_map map = {0};
     knn_index *grown = NULL;
@@ -99,7 +108,7 @@ bool index_grow(knn_index **index, dataset *added, bool consume, cakd_error *err
         roster_create(old, added, &list, error) && route_added_rows(old, &list, &map, error) &&
         (due.cluster ? cluster_afresh(old, &list, &map, error)
                      : split_outgrown(old, due.tune, &list, &map, error))) {
-        if (published)
+        if (needs_repair(before))
             repair_published(old, consume, due.tune, &list, &map, &grown, error);
         else
             grow_plain(old, consume, due.tune, &list, &map, &grown, error);

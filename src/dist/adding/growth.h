@@ -10,4 +10,7 @@
  *  memory for a second index, it can then only be freed. */
 bool index_grow(knn_index **index, dataset *added, bool consume, cakd_error *error);
 
+/** Whether adding that many rows takes a copy of all the index's. */
+bool growth_copies_all(const directory *contents, uint64_t added);
+
 #endif

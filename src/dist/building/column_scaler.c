@@ -152,12 +152,27 @@ bool scaler_learn(const team *ranks, cakd_rows rows, cakd_scale kind, column_sca
     return ok(error);
 }
 
+static cakd_type scaled_type(const column_scaler *scaler, cakd_rows rows)
+{
+    return rows.type == CAKD_FLOAT64 ? CAKD_FLOAT64 : scaler->type;
+}
+
+static void round_to_float32(double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] = fabs(values[i]) <= FLT_MAX ? (double)(float)values[i] : values[i];
+}
+
 static cakd_rows apply(const column_scaler *scaler, cakd_rows rows, char *scaled)
 {
     enum { RUN = 256 };
     size_t from_size = type_size(rows.type);
-    size_t to_size = type_size(scaler->type);
-    for (size_t row = 0; row < rows.count; row++)
+    cakd_type type = scaled_type(scaler, rows);
+    size_t to_size = type_size(type);
+    for (size_t row = 0; row < rows.count; row++) {
+        /* It may equal a training row, and must then be rounded as that was. */
+        bool rounded =
+            type != scaler->type && narrowest_type(rows_slice(rows, row, 1)) != CAKD_FLOAT64;
         for (size_t first = 0; first < rows.dim; first += RUN) {
             double values[RUN];
             size_t count = min_size(RUN, rows.dim - first);
@@ -166,9 +181,12 @@ static cakd_rows apply(const column_scaler *scaler, cakd_rows rows, char *scaled
                            CAKD_FLOAT64);
             for (size_t i = 0; i < count; i++)
                 values[i] = (values[i] - scaler->centres[first + i]) * scaler->factors[first + i];
-            convert_values(values, CAKD_FLOAT64, count, scaled + at * to_size, scaler->type);
+            if (rounded)
+                round_to_float32(values, count);
+            convert_values(values, CAKD_FLOAT64, count, scaled + at * to_size, type);
         }
-    return (cakd_rows){scaled, scaler->type, rows.count, rows.dim};
+    }
+    return (cakd_rows){scaled, type, rows.count, rows.dim};
 }
 
 static void refuse_scaled(row_check found, uint64_t row, cakd_error *error)
@@ -185,7 +203,8 @@ static void refuse_scaled(row_check found, uint64_t row, cakd_error *error)
 bool scale_rows(const team *ranks, const column_scaler *scaler, cakd_metric metric, uint64_t first,
                 cakd_rows *rows, buffer *room, cakd_error *error)
 {
-    if (buffer_reserve(room, rows->count, rows->dim * type_size(scaler->type), error)) {
+    if (buffer_reserve(room, rows->count, rows->dim * type_size(scaled_type(scaler, *rows)),
+                       error)) {
         *rows = apply(scaler, *rows, room->data);
         row_check found = index_check_rows(ranks, *rows, metric);
         if (found.fault != VALUE_FINE)
@@ -200,7 +219,8 @@ bool scale_dataset(const team *ranks, const column_scaler *scaler, cakd_metric m
     if (!scaler->centres)
         return ok(error);
     dataset scaled;
-    void *values = dataset_alike(data, scaler->type, data->rows.dim, &scaled, error);
+    void *values =
+        dataset_alike(data, scaled_type(scaler, data->rows), data->rows.dim, &scaled, error);
     scaled.offsets =
         arena_copy(&scaled.memory, data->offsets, data->rows.dim, sizeof *data->offsets, error);
     if (ok(error)) {

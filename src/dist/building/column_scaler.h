@@ -8,7 +8,9 @@
 typedef struct {
     const double *centres; /**< One a column; NULL if rows are not scaled. */
     const double *factors;
-    cakd_type type; /**< Of scaled rows and queries alike, so that equal ones stay equal. */
+    /** Scaled rows and queries alike are rounded to it, so that equal ones stay equal; but not a
+     *  row that only float64 holds. */
+    cakd_type type;
     arena memory;
 } column_scaler;
 

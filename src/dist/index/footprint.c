@@ -11,7 +11,13 @@ enum {
     /* A tag, and the tag that it came with. */
     BESIDE_STORED_ROW = 16,
     /* Augmenting lists each row's neighbours, and then sends them. */
-    WISH = 32
+    WISH = 32,
+    /* An id and a class, and the row's fold and its entry in a list of deliveries. */
+    BESIDE_DEALT_ROW = 32,
+    /* Its entry in a roster, before and after the rows change hands. */
+    BESIDE_LISTED_ROW = 48,
+    /* Keys are read, sent and received before they are kept. */
+    COPIES_OF_A_KEY = 4
 };
 
 /* Rows with copies, for each row; docs/method.md gives the range. */
@@ -32,36 +38,114 @@ static double fixed_bytes(const team *ranks, double shared, double clusters, siz
     return PROGRAM + buffers + clusters * (28 * (double)dim + 256);
 }
 
-footprint footprint_of_build(const team *ranks, const build_input *input,
-                             const cakd_build_options *options)
+static double bytes_of(cakd_rows rows)
+{
+    return (double)row_bytes(rows);
+}
+
+/* The most that a row takes while it is encoded and scaled, each of which makes a copy. */
+static double transform_bytes(const build_input *input, const cakd_build_options *options)
+{
+    double given = input->borrowed ? 0 : bytes_of(input->given);
+    double stored = bytes_of(input->stored);
+    bool scaled = options->scale != CAKD_SCALE_NONE;
+    if (!options->encoding.encoder && !options->encoding.train.net)
+        return scaled ? given + stored + BESIDE_INPUT_ROW : 0;
+    double code = (double)(input->stored.dim * sizeof(float));
+    return code + max_real(given, scaled ? stored : 0) + BESIDE_INPUT_ROW;
+}
+
+/* The most that a row takes from then on. */
+static double build_bytes(const team *ranks, const build_input *input,
+                          const cakd_build_options *options)
 {
     method_traits traits = traits_of(options->method);
     double groups = input->grouped ? sizeof(uint64_t) : 0;
-    double loaded = (double)row_bytes(input->stored) + BESIDE_INPUT_ROW + groups;
+    double loaded = bytes_of(input->stored) + BESIDE_INPUT_ROW + groups;
     double stored = stored_bytes(ranks, input->stored, options->metric) + groups;
-    bool transformed = row_bytes(input->stored) != row_bytes(input->given);
-    double given = (double)row_bytes(input->given);
-    double a_row = max_real(stored, loaded + (transformed && !input->borrowed ? given : 0));
+    if (!traits.published || !input->labelled)
+        return max_real(stored, loaded);
     /* The published methods keep the input beside a draft of the index. */
-    if (traits.published && input->labelled) {
-        double wishes = traits.augmented ? WISH * (double)(options->k ? options->k : 8) : 0;
-        a_row = max_real(loaded + stored + wishes, traits.augmented ? AUGMENTED * stored : 0);
-    }
+    double wishes = traits.augmented ? WISH * (double)(options->k ? options->k : 8) : 0;
+    return max_real(loaded + stored + wishes, traits.augmented ? AUGMENTED * stored : 0);
+}
+
+footprint footprint_of_build(const team *ranks, const build_input *input,
+                             const cakd_build_options *options)
+{
+    double key = (double)input->key_bytes;
+    double a_row = max_real(transform_bytes(input, options), build_bytes(ranks, input, options));
+    a_row = max_real(a_row + key, COPIES_OF_A_KEY * key);
     double rows = (double)input->given.count;
-    double shared = rows * (a_row + (input->borrowed ? given : 0));
+    double shared = rows * (a_row + (input->borrowed ? bytes_of(input->given) : 0));
     double clusters = options->cluster_rule == CAKD_CLUSTERS_GIVEN
                           ? min_real((double)options->clusters, rows)
                           : sqrt(rows);
     return (footprint){shared, fixed_bytes(ranks, shared, clusters, input->stored.dim)};
 }
 
-footprint footprint_of_index(const team *ranks, const directory *contents)
+footprint footprint_of_folds(const team *ranks, const build_input *input,
+                             const cakd_build_options *options, size_t folds)
+{
+    double rows = (double)input->given.count;
+    double given = bytes_of(input->given);
+    build_input fold = *input;
+    fold.borrowed = false;
+    fold.given.count -= fold.given.count / folds;
+    /* An encoder that is given runs once, before the folds. */
+    if (options->encoding.encoder)
+        fold.given = (cakd_rows){NULL, CAKD_FLOAT32, fold.given.count, input->stored.dim};
+    cakd_build_options settings = *options;
+    settings.encoding.encoder = NULL;
+    footprint need = footprint_of_build(ranks, &fold, &settings);
+    double dealt = bytes_of(fold.given) + BESIDE_DEALT_ROW;
+    need.shared += rows * dealt + rows / (double)folds * bytes_of(input->stored);
+    if (options->encoding.encoder)
+        need.shared = input->borrowed ? need.shared + rows * given
+                                      : max_real(need.shared, rows * (given + dealt));
+    return need;
+}
+
+footprint footprint_of_training(const team *ranks, const build_input *input)
+{
+    double rows = (double)input->given.count;
+    /* A tenth is copied for validation, and each epoch deals the rest anew. */
+    double shared = rows * (1.1 * bytes_of(input->given) + 2 * BESIDE_DEALT_ROW);
+    double fingerprints = rows * sizeof(uint64_t);
+    return (footprint){shared, fixed_bytes(ranks, shared, 0, input->given.dim) + fingerprints};
+}
+
+static double rows_with_copies(const directory *contents)
 {
     double rows = 0;
     for (size_t piece = 0; piece < contents->piece_count; piece++)
         rows += (double)contents->pieces[piece].rows;
+    return rows;
+}
+
+footprint footprint_of_index(const team *ranks, const directory *contents, size_t key_bytes)
+{
     cakd_rows shape = {NULL, contents->type, 0, contents->dim};
-    double shared = rows * stored_bytes(ranks, shape, contents->options.metric);
+    double shared =
+        rows_with_copies(contents) * stored_bytes(ranks, shape, contents->options.metric) +
+        (double)contents->rows * (double)key_bytes;
+    return (footprint){
+        shared, fixed_bytes(ranks, shared, (double)contents->centroids.count, contents->dim)};
+}
+
+footprint footprint_of_growth(const team *ranks, const directory *contents,
+                              const build_input *added, bool copies_all)
+{
+    cakd_rows shape = added->stored;
+    shape.type = shape.type > contents->type ? shape.type : contents->type;
+    double more = (double)added->given.count;
+    double rows = (double)contents->rows + more;
+    double stored = stored_bytes(ranks, shape, contents->options.metric);
+    double loaded = bytes_of(shape) + BESIDE_INPUT_ROW;
+    /* Added rows are held as they came, and again by their new owners. */
+    double shared = (rows_with_copies(contents) + more) * stored +
+                    rows * (BESIDE_LISTED_ROW + 2 * (double)added->key_bytes) +
+                    more * bytes_of(added->given) + (copies_all ? rows : more) * loaded;
     return (footprint){
         shared, fixed_bytes(ranks, shared, (double)contents->centroids.count, contents->dim)};
 }

@@ -10,18 +10,31 @@ typedef struct {
     double fixed;  /**< Bytes that each takes, however many there are. */
 } footprint;
 
-/** What a build starts from. */
+/** What a job starts from. */
 typedef struct {
     cakd_rows given;  /**< Over all ranks; without values. */
     cakd_rows stored; /**< The same rows, after the index's transforms. */
     bool borrowed;    /**< The given rows are the caller's memory. */
     bool labelled;
     bool grouped;
+    size_t key_bytes; /**< Of each row's key, if those are kept. */
 } build_input;
 
 footprint footprint_of_build(const team *ranks, const build_input *input,
                              const cakd_build_options *options);
-footprint footprint_of_index(const team *ranks, const directory *contents);
+
+/** With one fold at a time; more run side by side only where there is room. */
+footprint footprint_of_folds(const team *ranks, const build_input *input,
+                             const cakd_build_options *options, size_t folds);
+
+/** Leaves out the network, whose size does not depend on the rows. */
+footprint footprint_of_training(const team *ranks, const build_input *input);
+
+footprint footprint_of_index(const team *ranks, const directory *contents, size_t key_bytes);
+
+/** Of an open index and the rows that are `added` to it. */
+footprint footprint_of_growth(const team *ranks, const directory *contents,
+                              const build_input *added, bool copies_all);
 
 /** Collective. Sets all but the type. */
 void footprint_compare(const team *ranks, footprint need, cakd_estimate *estimate);

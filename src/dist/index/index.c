@@ -154,11 +154,11 @@ static void load_pieces(knn_index *index, piece_reader *read, void *source, cakd
     }
 }
 
-bool index_open(const team *ranks, directory *contents, piece_reader *read, void *source,
-                knn_index **opened, cakd_error *error)
+bool index_open(const team *ranks, directory *contents, size_t key_bytes, piece_reader *read,
+                void *source, knn_index **opened, cakd_error *error)
 {
     cakd_tree_options options = contents->options.tree;
-    footprint_check(ranks, footprint_of_index(ranks, contents), "the index", error);
+    footprint_check(ranks, footprint_of_index(ranks, contents, key_bytes), "the index", error);
     knn_index *index = index_create(ranks, contents, &options, error);
     if (ok(error))
         load_pieces(index, read, source, error);

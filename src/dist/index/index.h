@@ -57,9 +57,10 @@ typedef struct knn_index knn_index;
 typedef bool piece_reader(void *source, size_t piece, const piece_rows *rows, cakd_error *error);
 
 /** Collective. Shares the pieces among `ranks`, which must outlive the index, and has each rank
- *  read its own. Takes over `contents` and zeroes it, even on failure. */
-bool index_open(const team *ranks, directory *contents, piece_reader *read, void *source,
-                knn_index **opened, cakd_error *error);
+ *  read its own. Takes over `contents` and zeroes it, even on failure. Refuses an index that would
+ *  not fit beside the caller's `key_bytes` for each row. */
+bool index_open(const team *ranks, directory *contents, size_t key_bytes, piece_reader *read,
+                void *source, knn_index **opened, cakd_error *error);
 
 /** Not collective. Accepts NULL. */
 void index_free(knn_index *index);

@@ -182,7 +182,8 @@ bool index_file_read(const team *ranks, const char *path, knn_index **index,
         row_keys_checksum(ranks, &extras->keys) != reader.header.key_checksum)
         stored_refuse_if(&reader.file, "its keys fail their checksum");
     if (team_agree(ranks, error))
-        index_open(ranks, &contents, read_piece, &reader, index, error);
+        index_open(ranks, &contents, extras->keys.own.view.width, read_piece, &reader, index,
+                   error);
     arena_free(&contents.memory);
     arena_free(&reader.memory);
     reader.file.scope.error = error;
