@@ -7,6 +7,26 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+/* OpenMP makes threads when it likes, so each frees itself at its first task. */
+static atomic_bool unbound;
+
+static void leave_own_core(void)
+{
+    static _Thread_local bool left;
+    if (left || !unbound)
+        return;
+    cpu_set_t cores;
+    threads_find_cores(&cores);
+    sched_setaffinity(0, sizeof cores, &cores);
+    left = true;
+}
+
+void threads_unbind(void)
+{
+    unbound = omp_get_num_places() > 0;
+    leave_own_core();
+}
+
 bool run_tasks(size_t threads, size_t count, task_fn *task, void *context, cakd_error *error)
 {
     threads = min_size(threads, count);
@@ -19,6 +39,7 @@ bool run_tasks(size_t threads, size_t count, task_fn *task, void *context, cakd_
     size_t first_failure = count;
 #pragma omp parallel num_threads((int)threads)
     {
+        leave_own_core();
         cakd_error own = {0};
         size_t item = 0;
         while (ok(&own) && (item = next++) < count)
@@ -77,5 +98,5 @@ size_t threads_allowed(void)
 {
     const char *text = getenv("OMP_NUM_THREADS");
     long count = text ? strtol(text, NULL, 10) : 0;
-    return count > 0 ? (size_t)count : SIZE_MAX;
+    return min_size(count > 0 ? (size_t)count : SIZE_MAX, (size_t)omp_get_thread_limit());
 }

@@ -32,7 +32,10 @@ static inline uint64_t count_in(uint64_t *count, uint64_t more)
 /** The cores on which this process's threads may run. */
 void threads_find_cores(cpu_set_t *cores);
 
-/** What OMP_NUM_THREADS allows; SIZE_MAX if it is not set. */
+/** Undoes OMP_PROC_BIND, so that every thread may run on all those cores. */
+void threads_unbind(void);
+
+/** What OMP_NUM_THREADS and OMP_THREAD_LIMIT allow. */
 size_t threads_allowed(void);
 
 #endif

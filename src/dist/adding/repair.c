@@ -147,7 +147,9 @@ static bool measure_to_added(const workshop *work, double *distances, cakd_error
     if (options.metric.kind == CAKD_COSINE)
         options.metric.kind = CAKD_L2; /* The rows have unit length already. */
     knn_index *newcomers = NULL;
-    if (index_build(ranks, &added, &options, &newcomers, error))
+    index_build(ranks, &added, &options, &newcomers, error);
+    meter_stage(ranks, CAKD_PHASE_AUGMENTING);
+    if (ok(error))
         engine_run(newcomers, job_within(1, INFINITY), data->rows, NULL, note_distances, distances,
                    error);
     index_free(newcomers);

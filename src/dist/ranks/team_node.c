@@ -19,6 +19,9 @@ static double share_of_cores(MPI_Comm node)
     double share = 0;
     for (size_t core = 0; core < CPU_SETSIZE; core++)
         share += CPU_ISSET(core, &cores) ? 1.0 / sharers[core] : 0;
+    /* OpenMP knows nothing of the other ranks, and would bind them all to the same first cores. */
+    if (share < CPU_COUNT(&cores))
+        threads_unbind();
     return share;
 }
 
