@@ -120,7 +120,8 @@ static bool reopen(simulation *run, knn_index *built, knn_index **opened)
     directory contents = built->contents;
     built->contents.memory = (arena){0};
     if (team_gather(&run->ranks, &built, 1, sizeof(void *), &builders, &count, &run->error))
-        index_open(&run->ranks, &contents, read_from_builder, builders.data, opened, &run->error);
+        index_open(&run->ranks, &contents, 0, read_from_builder, builders.data, opened,
+                   &run->error);
     buffer_free(&builders);
     arena_free(&contents.memory);
     return ok(&run->error);
