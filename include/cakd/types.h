@@ -301,6 +301,7 @@ typedef struct {
     const char
         *keys; /**< The rows' own keys. By default /ids, if all files have one a row there. */
     bool ignore_keys;
+    bool ignore_names; /**< Takes columns by position, whatever /feature_names says. */
 } cakd_files;
 
 /** The caller's arrays of queries x k, ordered by distance, then id. Where there are too few
@@ -368,6 +369,7 @@ typedef struct {   /* NOLINT(clang-analyzer-optin.performance.Padding): fields n
     bool resumed;        /**< A call went on from a checkpoint. */
     uint64_t added_rows; /**< By an add, after which `rows` counts all that the index holds. */
     uint64_t first_added_id;
+    uint64_t unseen_label_rows; /**< Scored queries whose label the index does not have. */
 } cakd_report;
 
 typedef struct {

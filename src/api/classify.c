@@ -197,8 +197,12 @@ cakd_status cakd_index_classify_files_with(cakd_index *index, const cakd_files *
 
     double f1 = 0;
     double accuracy = 0;
-    if (ok(&call.error) && job.scored)
+    uint64_t unseen = 0;
+    if (ok(&call.error) && job.scored) {
         class_counts_score(ranks, &job.tally, &f1, &accuracy);
+        for (size_t i = cakd_index_labels(index).count; i <= job.tally.classes; i++)
+            unseen += job.tally.support[i];
+    }
     if (ok(&call.error) && classes)
         *classes = class_report_new(&job.tally, job.extended.labels.view, &call.error);
     if (stream_close(&job.stream)) {
@@ -207,6 +211,7 @@ cakd_status cakd_index_classify_files_with(cakd_index *index, const cakd_files *
             report->has_score = job.scored;
             report->f1 = f1;
             report->accuracy = accuracy;
+            report->unseen_label_rows = unseen;
         }
     } else {
         class_reports_drop(classes, 1);

@@ -140,6 +140,15 @@ bool data_load(const cakd_data *data, cakd_metric metric, bool for_encoder, data
                                       data->first, error);
 }
 
+bool data_has_keys(const cakd_data *data)
+{
+    const source *files = data_files(data);
+    if (!files || files->files.keys)
+        return data->shape.keys != CAKD_LABELS_NONE;
+    return source_key_shape(&data->context->ranks, files, &(cakd_error){0}).kind !=
+           CAKD_LABELS_NONE;
+}
+
 bool data_load_keys(const cakd_data *data, row_keys *keys, cakd_error *error)
 {
     const source *files = data_files(data);

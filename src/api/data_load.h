@@ -27,6 +27,9 @@ bool data_load_classes(const cakd_data *data, dataset *loaded, label_dictionary 
 /** Appends the keys of data that has some. */
 bool data_load_keys(const cakd_data *data, row_keys *keys, cakd_error *error);
 
+/** Collective. Whether there are keys to load. Ones that nobody asked for must all fit. */
+bool data_has_keys(const cakd_data *data);
+
 /** The names of the columns, as they are read; none if the data has none. */
 cakd_labels data_feature_names(const cakd_data *data);
 

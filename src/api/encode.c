@@ -144,7 +144,7 @@ cakd_status cakd_encoder_encode_data(cakd_encoder *encoder, const cakd_data *dat
         cakd_data_check_output(data, &(cakd_encoding){.encoder = encoder}, output, outcome) ==
             CAKD_OK &&
         data_load_annotations(data, &job.labelled, &job.dictionary, outcome) &&
-        (!data->shape.keys || data_load_keys(data, &job.keys, outcome)) && take_room(&job)) {
+        (!data_has_keys(data) || data_load_keys(data, &job.keys, outcome)) && take_room(&job)) {
         call_lap(&job.call, &job.call.seconds.read);
         write_codes(&job, output);
     }

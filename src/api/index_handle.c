@@ -37,7 +37,7 @@ static bool keep_names_and_keys(const cakd_data *data, index_extras *extras, api
     cakd_labels names = data_feature_names(data);
     if (names.count > 0)
         label_list_append(&extras->feature_names, names, &call->error);
-    if (data->shape.keys) {
+    if (data_has_keys(data)) {
         data_load_keys(data, &extras->keys, &call->error);
         call_lap(call, data_files(data) ? &call->seconds.read : &call->seconds.compute);
     }

@@ -87,6 +87,8 @@ void describe_answers(json_t *object, const cakd_report *report)
         put_real(object, "f1", report->f1);
         put_real(object, "accuracy", report->accuracy);
     }
+    if (report->unseen_label_rows > 0)
+        put_integer(object, "unseen_label_rows", report->unseen_label_rows);
     if (report->has_recall)
         put_real(object, "recall", report->recall);
     put_real(object, "distances_per_query", report->distances_per_query);

@@ -43,10 +43,11 @@ static cakd_status run_search(cakd_context *context, const request *asked, json_
     const cakd_files *files = &asked->files;
     if (asked->search.k == 0)
         refuse(error, "-k is missing; use cakd search %s", search_command.arguments);
-    if (files->path_count == 0 && (files->features || files->keys || files->transpose ||
-                                   files->first_row > 0 || files->has_end_row))
-        refuse(error,
-               "--rows, --features, --ids and --transpose describe QUERIES, and none were given");
+    if (files->path_count == 0 &&
+        (files->features || files->keys || files->ignore_keys || files->ignore_names ||
+         files->transpose || files->first_row > 0 || files->has_end_row))
+        refuse(error, "--rows, --features, --ids, --no-ids, --no-names and --transpose describe "
+                      "QUERIES, and none were given");
     return error->status == CAKD_OK ? run_queries(context, asked, result, error) : error->status;
 }
 

@@ -41,7 +41,8 @@ static const char *describe_features(const study *whole, report *out)
         return report_text(out, "Rows are neural codes of size %zu, from a given encoder.",
                            whole->code_size);
     if (!trains_encoders(whole))
-        return "The features are used as given.";
+        return whole->options->build.scale ? "No encoder is used."
+                                           : "The features are used as given.";
     double fewest = extreme(whole, CAKD_FIGURE_EPOCHS, fmin);
     double most = extreme(whole, CAKD_FIGURE_EPOCHS, fmax);
     return report_text(out,
@@ -65,8 +66,14 @@ static void present_protocol(const study *whole, report *out)
             (unsigned long long)build->seed,
             build->metric.kind == CAKD_LP ? report_text(out, "lp:%g", build->metric.p) : metric,
             describe_features(whole, out)));
+    if (build->scale != CAKD_SCALE_NONE)
+        report_paragraph(
+            out, report_text(out, "Columns have %s scaling, learned on each fold's training rows.",
+                             choice_names(CAKD_CHOICE_SCALE)[build->scale]));
     if (!whole->kind->needs_labels)
         return;
+    if (build->weights == CAKD_WEIGHTS_DISTANCE)
+        report_paragraph(out, "A neighbour's vote counts 1 / distance.");
     double leaf = extreme(whole, MEASURE_LEAF_SIZE, fmax);
     report_paragraph(
         out,

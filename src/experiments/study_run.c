@@ -112,6 +112,9 @@ bool study_run(const team *ranks, const study_request *asked, cakd_study_summary
                    .code_size = code_size_of(asked)};
     if (!whole.kind)
         return false;
+    if (!whole.kind->needs_labels && asked->options->build.weights != CAKD_WEIGHTS_UNIFORM)
+        return REFUSE_CALL(error, "study %s takes no vote, so --weights does not apply",
+                           whole.kind->name);
     for (size_t set = 0; set < whole.set_count; set++)
         if (!survey(ranks, asked, &whole, set, error))
             return false;

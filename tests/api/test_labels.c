@@ -86,6 +86,7 @@ TEST(labels_unseen_in_training_count_as_wrong)
     cakd_report report = classify("queries.h5");
     /* Classes 0 and 1 each have a third of the support, and an F1 of 1 and of a half. */
     assert_true(report.has_score && fabs(report.f1 - 0.5) < 1e-15 && report.accuracy == 0.5);
+    assert_int_equal(report.unseen_label_rows, 2);
 }
 
 TEST(labels_that_do_not_fit_are_refused)

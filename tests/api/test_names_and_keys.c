@@ -70,6 +70,8 @@ TEST(columns_are_matched_by_name)
                    "turned.h5: its 36 columns lack \"band 13\", one of the 36 of the index");
     assert_null(build_files(context, (cakd_files){FILES("head.h5", "turned.h5")}, options));
     assert_refused(CAKD_FAILED, "lack \"band 13\", one of the 36 of head.h5");
+    assert_succeeded(search_to(
+        "plain.cakd", &(cakd_files){FILES("turned.h5"), .ignore_names = true}, "found.h5"));
     memcpy(names[2], names[3], TEXT);
     put_text("turned.h5", "/feature_names", DIM, names);
     search_to("plain.cakd", &(cakd_files){FILES("turned.h5")}, "found.h5");
@@ -202,6 +204,37 @@ TEST(only_keys_that_were_asked_for_must_fit)
     assert_refused(CAKD_FAILED, "/ids has 4 values, but /features has 90 rows");
 }
 
+static void assert_used_without_keys(cakd_files files)
+{
+    cakd_index *index = build_files(context, files, (cakd_build_options){.k = 1});
+    assert_non_null(index);
+    assert_int_equal(cakd_index_key_shape(index).kind, CAKD_LABELS_NONE);
+    assert_succeeded(cakd_index_classify_files(index, &files, "out.csv", false, NULL, &outcome));
+    cakd_index_free(index);
+    char *text = get_bytes("out.csv", NULL);
+    assert_contains(text, "row,predicted\n");
+    free(text);
+}
+
+TEST(other_things_under_the_usual_names_are_passed_over)
+{
+    static char essay[2 * CAKD_MAX_LABEL_BYTES];
+    const char *remarks[ROWS];
+    for (size_t row = 0; row < ROWS; row++)
+        remarks[row] = row + 1 < ROWS ? "short" : memset(essay, 'x', sizeof essay - 1);
+    put_landsat("odd.h5", 0, ROWS, 0);
+    put_array("odd.h5", "/ids", (test_array){text_type(H5T_VARIABLE), {ROWS}, .values = remarks});
+    put_array("odd.h5", "/feature_names",
+              (test_array){H5T_NATIVE_UINT8, {DIM, TEXT}, .values = names});
+    assert_used_without_keys((cakd_files){FILES("odd.h5")});
+
+    const int64_t numbers[ROWS] = {-1};
+    put_landsat("other.h5", 0, ROWS, 0);
+    put_array("odd.h5", "/ids", (test_array){H5T_NATIVE_INT64, {ROWS}, .values = numbers});
+    put_array("other.h5", "/ids", (test_array){H5T_NATIVE_UINT64, {ROWS}, .values = numbers});
+    assert_used_without_keys((cakd_files){FILES("odd.h5", "other.h5")});
+}
+
 TEST(csv_keeps_text_as_text_on_any_ranks)
 {
     const uint8_t rows[] = {0, 10, 30};
@@ -261,6 +294,7 @@ int test_main(void)
         cmocka_unit_test(damage_to_a_key_name_or_scale_is_refused),
         cmocka_unit_test(keys_in_memory_come_back_from_any_rank),
         cmocka_unit_test(only_keys_that_were_asked_for_must_fit),
+        cmocka_unit_test(other_things_under_the_usual_names_are_passed_over),
         cmocka_unit_test(csv_keeps_text_as_text_on_any_ranks),
         cmocka_unit_test(a_failed_run_leaves_the_earlier_csv),
     };

@@ -226,8 +226,22 @@ TEST(a_wrong_call_makes_no_folder)
     assert_stopped(
         run_on(context, (cakd_study_options){.name = "size"}, unlabelled, "bare", "none"),
         CAKD_FAILED, "bare: study size needs labels");
+    assert_stopped(
+        run((cakd_study_options){.name = "trees", .build.weights = CAKD_WEIGHTS_DISTANCE}, "none"),
+        CAKD_BAD_CALL, "--weights");
     assert_false(file_exists("none"));
     assert_stopped(run((cakd_study_options){.name = "size"}, LANDSAT), CAKD_FAILED, "not a folder");
+}
+
+TEST(the_page_states_the_scaling_and_the_weights)
+{
+    cakd_study_options options = {
+        .name = "ablation",
+        .folds = 2,
+        .build = {.scale = CAKD_SCALE_MINMAX, .weights = CAKD_WEIGHTS_DISTANCE}};
+    assert_succeeded(run(options, "scaled"));
+    assert_file_contains(path_in("scaled", "report.html"), "minmax scaling");
+    assert_file_contains(path_in("scaled", "report.html"), "1 / distance");
 }
 
 TEST(names_stay_text_in_tables_scripts_and_the_page)
@@ -303,6 +317,7 @@ int test_main(void)
         cmocka_unit_test(a_study_goes_on_from_a_log_cut_in_mid_line),
         cmocka_unit_test(a_folder_with_another_study_is_refused_and_left_alone),
         cmocka_unit_test(a_wrong_call_makes_no_folder),
+        cmocka_unit_test(the_page_states_the_scaling_and_the_weights),
         cmocka_unit_test(names_stay_text_in_tables_scripts_and_the_page),
         cmocka_unit_test(without_gnuplot_the_tables_and_scripts_are_still_written),
         cmocka_unit_test(each_fold_trains_one_encoder_for_each_size_and_keeps_it)};

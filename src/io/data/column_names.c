@@ -21,7 +21,9 @@ static size_t find_all(cakd_labels sought, named_columns among, uint32_t *places
     dictionary_add(&known, names, places, error);
     for (size_t i = 0; i < names.count && ok(error); i++)
         if (places[i] != i)
-            FAIL(error, "%s has two columns named \"%.*s\", so columns cannot be matched by name",
+            FAIL(error,
+                 "%s has two columns named \"%.*s\", so columns cannot be matched by name; "
+                 "--no-names takes them by position",
                  among.owner, (int)names.width, label_at(names, i));
     size_t found = 0;
     if (ok(error))
@@ -42,10 +44,15 @@ uint32_t *column_places(named_columns given, named_columns wanted, cakd_error *e
     size_t extra = find_all(has, wanted, places, error);
     size_t missing = find_all(needs, given, places, error);
     if (ok(error) && missing < needs.count)
-        FAIL(error, "%s: its %zu columns lack \"%.*s\", one of the %zu of %s", given.owner,
-             has.count, (int)needs.width, label_at(needs, missing), needs.count, wanted.owner);
+        FAIL(error,
+             "%s: its %zu columns lack \"%.*s\", one of the %zu of %s; if only the names differ, "
+             "--no-names takes columns by position",
+             given.owner, has.count, (int)needs.width, label_at(needs, missing), needs.count,
+             wanted.owner);
     if (ok(error) && extra < has.count)
-        FAIL(error, "%s: its %zu columns include \"%.*s\", which is not among the %zu of %s",
+        FAIL(error,
+             "%s: its %zu columns include \"%.*s\", which is not among the %zu of %s; cakd import "
+             "--drop leaves a column out",
              given.owner, has.count, (int)has.width, label_at(has, extra), needs.count,
              wanted.owner);
     if (ok(error))

@@ -129,5 +129,12 @@ bool class_names_read(hdf5_scope *scope, label_list *names)
 
 bool feature_names_read(hdf5_scope *scope, size_t dim, label_list *names)
 {
-    return read_names(scope, FEATURE_NAMES_NAME, dim, dim, names);
+    /* A file may have something else by that name, which is passed over. */
+    cakd_error *callers = scope->error;
+    cakd_error ignored = {0};
+    scope->error = &ignored;
+    if (ok(callers) && !read_names(scope, FEATURE_NAMES_NAME, dim, dim, names))
+        names->view.count = 0;
+    scope->error = callers;
+    return ok(callers);
 }

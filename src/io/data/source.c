@@ -63,8 +63,9 @@ static bool join_part(source *input, size_t part, cakd_error *error)
     whole->repeat_share = max_real(whole->repeat_share, next->repeat_share);
     whole->true_neighbors = min_size(whole->true_neighbors, next->true_neighbors);
     /* Keys that nobody asked for are no reason to refuse. */
-    if (!join_kinds(input, part, "ids", next->keys, &whole->keys,
-                    input->files.keys ? error : &(cakd_error){0}))
+    if (input->files.keys)
+        join_kinds(input, part, "ids", next->keys, &whole->keys, error);
+    else if (next->keys != whole->keys)
         whole->keys = CAKD_LABELS_NONE;
     return ok(error) && join_kinds(input, part, "labels", next->labels, &whole->labels, error) &&
            join_kinds(input, part, "groups", next->groups, &whole->groups, error);

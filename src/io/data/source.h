@@ -91,7 +91,8 @@ bool source_read_groups(const source *input, uint64_t first, size_t count, uint6
 bool source_read_keys(const source *input, uint64_t first, size_t count, label_list *keys,
                       cakd_error *error);
 
-/** Collective. The kind of the keys in use, and the width of the widest; zeroed without any. */
+/** Collective. The kind of the keys in use, and the width of the widest; zeroed without any, or if
+ * nobody asked for them and one does not fit. */
 cakd_labels source_key_shape(const team *ranks, const source *input, cakd_error *error);
 
 /** Reads the rows' keys into places of that width. */

@@ -168,7 +168,8 @@ static bool inspect(hdf5_scope *scope, const source *input, source_shape *shape)
         inspect_marks(scope, input, &features, shape);
     if (shape->benchmark)
         inspect_benchmark(scope, input, shape);
-    return check_limits(scope, &features, shape) && inspect_names(scope, shape);
+    return check_limits(scope, &features, shape) &&
+           (files->ignore_names || inspect_names(scope, shape));
 }
 
 bool source_inspect(const source *input, const char *path, source_shape *shape, cakd_error *error)

@@ -235,9 +235,12 @@ cakd_labels source_key_shape(const team *ranks, const source *input, cakd_error 
     size_t widest = 1;
     uint64_t start = share_start(input->count, ranks->size, ranks->rank);
     label_target target = {source_keys_name(input), kind, .widest = &widest};
+    cakd_error unfit = {0};
     read_runs(input, input->first + start,
               share_start(input->count, ranks->size, ranks->rank + 1) - start, read_labels, &target,
-              error);
+              input->files.keys ? error : &unfit);
+    if (team_max(ranks, !ok(&unfit)))
+        return (cakd_labels){0};
     return (cakd_labels){.kind = kind, .width = team_max(ranks, widest)};
 }
 
