@@ -90,6 +90,8 @@ static bool check_complete(request *asked, cakd_error *error)
                       asked->training_option);
     if (files->labels && files->ignore_labels)
         return refuse(error, "give only one of --labels and --no-labels");
+    if (files->keys && files->ignore_keys)
+        return refuse(error, "give only one of --ids and --no-ids");
     return true;
 }
 

@@ -11,6 +11,7 @@ enum {
     GROUPS,
     ROW_KEYS,
     NO_ROW_KEYS,
+    NO_NAMES,
     TRANSPOSE,
     METHOD,
     METHODS,
@@ -106,6 +107,7 @@ static const struct {
     {KEYED, ROW_KEYS, "ids", "PATH",
      "The dataset of the rows' own keys, which results give back (default /ids)"},
     {KEYED, NO_ROW_KEYS, "no-ids", NULL, "Ignore the file's keys"},
+    {READING, NO_NAMES, "no-names", NULL, "Take columns by position, whatever their names"},
     {READING, TRANSPOSE, "transpose", NULL, "Samples are stored as columns, as MATLAB does"},
 
     {BUILDING, 0, NULL, NULL, "Method:"},
@@ -158,7 +160,7 @@ static const struct {
     {IMPORT, NO_LABELS, "no-labels", NULL, "There are none; a table needs this or --labels"},
     {IMPORT, ID_SOURCE, "ids", "COLUMN|FILE", "Keep these row keys as /ids"},
     {IMPORT, GROUP_SOURCE, "groups", "COLUMN|FILE", "Keep these groups as /groups"},
-    {IMPORT, LIKE, "like", "DATA", "For queries: match its kind of labels and its LIBSVM columns"},
+    {IMPORT, LIKE, "like", "DATA", "For queries: match its labels, precision and LIBSVM columns"},
     {IMPORT, TEXT_LABELS, "text-labels", NULL, "Keep labels as strings, even whole numbers"},
     {IMPORT, DISTINCT_LABELS, "distinct-labels", NULL,
      "Labels such as Cat and cat are two classes"},
@@ -247,6 +249,8 @@ static void apply_input(int key, option_value given, cakd_files *files)
         files->keys = given.text;
     else if (key == NO_ROW_KEYS)
         files->ignore_keys = true;
+    else if (key == NO_NAMES)
+        files->ignore_names = true;
     else if (key == TRANSPOSE)
         files->transpose = true;
 }

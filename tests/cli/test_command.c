@@ -416,7 +416,9 @@ TEST(results_come_by_class_and_as_csv)
     assert_contains(lines, "row,predicted,probability_");
     assert_int_equal(occurrences(lines, "\n"), 91);
     free(lines);
-    run_well(CAKD "eval '" LANDSAT "' --rows :300 --folds 2 --per-class");
+    assert_one_line(CAKD "search s.cakd -k 1 --no-ids -o s.csv", 2, "describe QUERIES");
+    assert_one_line(CAKD "classify s.cakd q.h5 --ids /key --no-ids", 2, "only one of --ids");
+    run_well(CAKD "eval '" LANDSAT "' --rows :300 --folds 2 --per-class --no-names");
     assert_contains(out, "precision %");
     assert_contains(out, "Confusion");
 }
