@@ -26,6 +26,13 @@ typedef struct {
     uint32_t seeker;
 } guest_home;
 
+/* What an errand sends to one rank. */
+typedef struct {
+    size_t visits;
+    size_t requests;
+    uint32_t last_seeker;
+} traffic;
+
 typedef struct {
     uint32_t seeker;
     request *header;
@@ -43,6 +50,7 @@ void post_free(post_office *post)
     mail_free(&post->requests);
     mail_free(&post->replies);
     buffer_free(&post->counts);
+    buffer_free(&post->traffic);
     buffer_free(&post->open);
     buffer_free(&post->guest_items);
     buffer_free(&post->guest_homes);
@@ -59,37 +67,36 @@ static size_t *clear_counts(const team *ranks, post_office *post, cakd_error *er
     return ok(error) ? memset(counts, 0, ranks->size * sizeof *counts) : NULL;
 }
 
-/* Counts for each other rank one word a visit, and `per_request` more for each seeker. */
-static size_t *count_words(const team *ranks, post_office *post, const errand *work,
-                           size_t per_request, cakd_error *error)
+bool post_weigh(const team *ranks, post_office *post, const errand *work, cakd_error *error)
 {
-    open_request *open = buffer_reserve(&post->open, ranks->size, sizeof *open, error);
-    size_t *counts = clear_counts(ranks, post, error);
-    if (!counts)
-        return NULL;
+    traffic *to = buffer_reserve(&post->traffic, ranks->size, sizeof *to, error);
+    if (!to)
+        return false;
     for (size_t rank = 0; rank < ranks->size; rank++)
-        open[rank].seeker = UINT32_MAX;
+        to[rank] = (traffic){.last_seeker = UINT32_MAX};
     errand all = *work; /* A copy, which the stores below cannot alias. */
     for (size_t i = 0; i < all.count; i++) {
-        uint32_t owner = all.owners[all.visits[i].piece];
-        counts[owner] += 1 + (open[owner].seeker != all.visits[i].seeker) * per_request;
-        open[owner].seeker = all.visits[i].seeker;
+        traffic *owner = &to[all.owners[all.visits[i].piece]];
+        owner->visits++;
+        owner->requests += owner->last_seeker != all.visits[i].seeker;
+        owner->last_seeker = all.visits[i].seeker;
     }
-    counts[ranks->rank] = 0;
-    return counts;
+    to[ranks->rank] = (traffic){0};
+    return true;
 }
 
-bool post_weigh(const team *ranks, post_office *post, const errand *work, cakd_error *error)
+static size_t request_words(const post_office *post, const errand *work, size_t rank)
+{
+    const traffic *to = (const traffic *)post->traffic.data + rank;
+    return to->visits + to->requests * opening_words(work);
+}
+
+size_t post_load(const post_office *post, const errand *work, size_t rank)
 {
     /* A guest's rows are held in its selection, then on their way out, then on their way in. */
     size_t rows_held = selection_room(work->k) + 2 * work->k;
-    return count_words(ranks, post, work, opening_words(work) + rows_held * NEIGHBOR_WORDS,
-                       error) != NULL;
-}
-
-size_t post_load(const post_office *post, size_t rank)
-{
-    return ((const size_t *)post->counts.data)[rank] * sizeof(word);
+    return request_words(post, work, rank) * sizeof(word) +
+           ((const traffic *)post->traffic.data)[rank].requests * rows_held * sizeof(neighbor);
 }
 
 static void write_requests(const team *ranks, post_office *post, const errand *work,
@@ -131,8 +138,11 @@ bool post_write_requests(const team *ranks, post_office *post, const errand *wor
                          const party *present, plan *local, cakd_error *error)
 {
     local->count = 0;
-    size_t *counts = count_words(ranks, post, work, opening_words(work), error);
-    if (counts && mail_prepare(ranks, &post->outgoing, counts, sizeof(word), error) &&
+    size_t *counts = clear_counts(ranks, post, error);
+    for (size_t rank = 0; counts && rank < ranks->size; rank++)
+        counts[rank] = request_words(post, work, rank);
+    if (counts && buffer_reserve(&post->open, ranks->size, sizeof(open_request), error) &&
+        mail_prepare(ranks, &post->outgoing, counts, sizeof(word), error) &&
         plan_extend(local, work->count, error))
         write_requests(ranks, post, work, party_seekers(present), local);
     return ok(error);

@@ -20,6 +20,7 @@ typedef struct {
     mail outgoing;
     mail requests;
     mail replies;
+    buffer traffic;     /**< By rank, of the errand last weighed. */
     buffer counts;      /**< By rank. */
     buffer open;        /**< By rank: the request being written. */
     buffer guest_items; /**< The guests' selections. */
@@ -29,11 +30,13 @@ typedef struct {
 
 void post_free(post_office *post);
 
-/** Finds the memory that an errand would take on each other rank, for post_load to tell. */
+/** Counts what an errand sends to each other rank. */
 bool post_weigh(const team *ranks, post_office *post, const errand *work, cakd_error *error);
-size_t post_load(const post_office *post, size_t rank);
 
-/** Also starts `local` with the visits that stay on this rank. */
+/** The bytes that the errand last weighed would take on that rank. */
+size_t post_load(const post_office *post, const errand *work, size_t rank);
+
+/** For the errand last weighed. Also starts `local` with the visits that stay on this rank. */
 bool post_write_requests(const team *ranks, post_office *post, const errand *work,
                          const party *present, plan *local, cakd_error *error);
 

@@ -82,7 +82,9 @@ static void weigh_requests(const step *next, lane *own, cakd_error *error)
 static void write_requests(const step *next, lane *own, cakd_error *error)
 {
     errand some = errand_of(next, own);
-    post_write_requests(ranks_of(next), &own->probing, &some, &own->present, &own->local, error);
+    if (next->waves == 1 || post_weigh(ranks_of(next), &own->probing, &some, error))
+        post_write_requests(ranks_of(next), &own->probing, &some, &own->present, &own->local,
+                            error);
 }
 
 static void serve_requests(const step *next, lane *own, cakd_error *error)
@@ -121,9 +123,10 @@ static bool count_waves(step *next, bool *waiting, cakd_error *error)
     sums[WAITING] = *waiting;
     for (const lane *own = workers->lanes; ok(error) && own < workers->lanes + workers->lane_count;
          own++) {
-        sums[VISITS] += plan_of(next, own)->count;
+        errand all = errand_of(next, own);
+        sums[VISITS] += all.count;
         for (size_t rank = 0; rank < ranks->size; rank++)
-            sums[LOADS + rank] = max_size(sums[LOADS + rank], post_load(&own->probing, rank));
+            sums[LOADS + rank] = max_size(sums[LOADS + rank], post_load(&own->probing, &all, rank));
     }
     team_reduce(ranks, TEAM_SUM, sums, LOADS + ranks->size);
     if (sums[FAILED] > 0)
@@ -227,8 +230,9 @@ static void hand_over(const step *next, lane *own, cakd_error *error)
     for (; all->count < own->count; all->count++)
         plan_visits(all)[all->count] = (visit){(uint32_t)all->count, 0};
     errand handover = handover_of(next, own);
-    post_write_requests(ranks_of(next), &own->delegating, &handover, &own->present, &own->local,
-                        error);
+    if (post_weigh(ranks_of(next), &own->delegating, &handover, error))
+        post_write_requests(ranks_of(next), &own->delegating, &handover, &own->present, &own->local,
+                            error);
 }
 
 /* A worker only serves, and sets its own seekers aside meanwhile. */
