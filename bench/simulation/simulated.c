@@ -135,7 +135,7 @@ static bool classify(simulation *run, knn_index *index, uint64_t total)
     uint32_t *predicted = arena_take(&queries.memory, count, sizeof *predicted, &run->error);
     uint64_t work = 0;
     if (start_clock(run) &&
-        index_classify(index, queries.rows, predicted, NULL, &work, &run->error)) {
+        index_classify(index, queries.rows, predicted, NULL, NULL, &work, &run->error)) {
         json_t *report = stop_clock(run, "classify", total);
         uint64_t right = 0;
         uint64_t digest = 0;

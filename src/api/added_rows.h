@@ -2,7 +2,7 @@
 #ifndef CAKD_ADDED_ROWS_H
 #define CAKD_ADDED_ROWS_H
 
-#include "query_stream.h"
+#include "admission.h"
 
 /** The rows, and what the index is to keep once they are in. Starts as {0}. */
 typedef struct {

@@ -3,6 +3,7 @@
 #include "choices.h"
 #include "handles.h"
 #include "option_checks.h"
+#include "ordering.h"
 #include "row_checks.h"
 
 #include <stdlib.h>
@@ -18,7 +19,7 @@ static int by_label(const void *left, const void *right, void *user)
     uint64_t sign = known->kind == CAKD_LABELS_INT64 ? (uint64_t)1 << 63 : 0;
     uint64_t a = label_key(*known, one) ^ sign;
     uint64_t b = label_key(*known, other) ^ sign;
-    return (a > b) - (a < b);
+    return compare_whole(a, b);
 }
 
 bool class_order_take(arena *memory, cakd_labels known, class_order *order, cakd_error *error)

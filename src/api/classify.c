@@ -37,9 +37,8 @@ static cakd_status classify_rows(cakd_index *index, cakd_rows queries, wanted_an
     uint64_t work = 0;
     query_room room = {0};
     if (accept_queries(index, &queries, &room, &call.error) &&
-        index_classify_with_shares(index->shards, queries, classes, wanted.voters ? &table : NULL,
-                                   wanted.wants_probabilities ? &shares : NULL, &work,
-                                   &call.error)) {
+        index_classify(index->shards, queries, classes, wanted.voters ? &table : NULL,
+                       wanted.wants_probabilities ? &shares : NULL, &work, &call.error)) {
         if (wanted.predicted)
             labels_of_classes(known, classes, queries.count, wanted.predicted);
         report_work(ranks, team_sum(ranks, queries.count), work, report);
@@ -160,9 +159,9 @@ static void classify_slab(classify_job *job)
                             job->truth, error);
     share_table shares = {job->order.places, answers->probabilities};
     if (!stream_check(stream) ||
-        !index_classify_with_shares(stream->index->shards, stream->queries, job->classes,
-                                    answers->found.k ? &answers->found : NULL,
-                                    shares.shares ? &shares : NULL, &job->work, error))
+        !index_classify(stream->index->shards, stream->queries, job->classes,
+                        answers->found.k ? &answers->found : NULL, shares.shares ? &shares : NULL,
+                        &job->work, error))
         return;
     call_lap(stream->call, &stream->call->seconds.compute);
     if (job->scored)

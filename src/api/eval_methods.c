@@ -1,17 +1,12 @@
 #include "eval_methods.h"
 
 #include "choices.h"
+#include "name_list.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static void append_name(char *list, size_t size, const char *name)
-{
-    size_t used = strlen(list);
-    snprintf(list + used, size - used, "%s%s", used ? ", " : "", name);
-}
 
 static bool refuse_name(const char *text, cakd_error *error)
 {

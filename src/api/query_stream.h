@@ -3,17 +3,8 @@
 #ifndef CAKD_QUERY_STREAM_H
 #define CAKD_QUERY_STREAM_H
 
-#include "handles.h"
-
+#include "admission.h"
 #include "result_file.h"
-
-/** Holds queries that the index's transforms have changed. Starts as {0}. */
-typedef struct {
-    buffer unscaled; /**< Their codes, or their values less the offsets. */
-    buffer scaled;
-} query_room;
-
-void query_room_free(query_room *room);
 
 typedef struct {
     cakd_index *index;
@@ -67,21 +58,7 @@ void stream_write(query_stream *stream);
 /** Finishes or removes the output. True if all went well. */
 bool stream_close(query_stream *stream);
 
-/** Checks queries that a caller holds in memory, and gives even an empty set the index's width.
- *  They pass through its transforms, into `room`. */
-bool accept_queries(const cakd_index *index, cakd_rows *queries, query_room *room,
-                    cakd_error *error);
-
 /** Sets `rows` and `distances_per_query`, if `report` is not NULL. */
 void report_work(const team *ranks, uint64_t queries, uint64_t own_work, cakd_report *report);
-
-/** Not collective. Refuses rows of another width than the index takes, calling them `noun`. */
-bool check_width(const cakd_index *index, const char *noun, const source *files, uint64_t rows,
-                 size_t dim, cakd_error *error);
-
-/** Checks the values, and takes them through the index's transforms, up to normalising. Rows from
- *  files have lost their offsets as they were read. Messages number the rows from `first`. */
-bool admit_rows(const cakd_index *index, const source *files, uint64_t first, cakd_rows *queries,
-                query_room *room, cakd_error *error);
 
 #endif

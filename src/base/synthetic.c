@@ -1,6 +1,7 @@
 #include "synthetic.h"
 
 #include "numbers.h"
+#include "ordering.h"
 #include "random.h"
 
 #include <math.h>
@@ -109,7 +110,7 @@ static int compare_stretches(const void *left, const void *right)
 {
     double a = *(const double *)left;
     double b = *(const double *)right;
-    return (a > b) - (a < b);
+    return compare_real(a, b);
 }
 
 /* The factor on all widths that gives the overlap, which so means the same for any shape. */

@@ -85,8 +85,9 @@ bool fold_plant(baseline_fold *fold, labelled_rows source, row_list list, cakd_t
     return ok(error);
 }
 
-void fold_measure(baseline_fold *fold, const void *values, cakd_type type, const uint32_t *picks,
-                  size_t count, double *distances)
+/* Squared distances from one vector to `count` picked training rows. They count as work. */
+static void fold_measure(baseline_fold *fold, const void *values, cakd_type type,
+                         const uint32_t *picks, size_t count, double *distances)
 {
     const kernel_table *kernels = fold->scratch.kernels;
     kernels->widen(values, type, fold->train.rows.dim, fold->wide);

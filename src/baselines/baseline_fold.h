@@ -62,10 +62,6 @@ static inline search_rules leaving_self_out(const baseline_fold *fold)
 bool fold_plant(baseline_fold *fold, labelled_rows source, row_list list, cakd_tree_options options,
                 tree *planted, arena *memory, cakd_error *error);
 
-/** Squared distances from one vector to `count` picked training rows. They count as work. */
-void fold_measure(baseline_fold *fold, const void *values, cakd_type type, const uint32_t *picks,
-                  size_t count, double *distances);
-
 static inline void offer_row(baseline_fold *fold, selection *found, neighbor row)
 {
     if (nearer(row, found->bound))

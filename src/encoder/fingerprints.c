@@ -1,5 +1,6 @@
 #include "encoder_fingerprints.h"
 #include "numbers.h"
+#include "ordering.h"
 #include "random.h"
 #include "rows.h"
 
@@ -26,13 +27,6 @@ void fingerprint_rows(cakd_rows rows, uint64_t *fingerprints)
         fingerprints[row] = fingerprint(rows, row);
 }
 
-static int ascending(const void *left, const void *right)
-{
-    const uint64_t *a = left;
-    const uint64_t *b = right;
-    return (*a > *b) - (*a < *b);
-}
-
 static bool is_repeated(const row_marker *marker, const uint64_t *entry)
 {
     return (entry > marker->sorted && entry[-1] == *entry) ||
@@ -45,7 +39,7 @@ bool marker_take(arena *memory, fingerprint_list trained, row_marker *marker, ca
     if (!TAKE(memory, marker->sorted, trained.count, error))
         return false;
     memcpy(marker->sorted, trained.values, trained.count * sizeof *trained.values);
-    qsort(marker->sorted, trained.count, sizeof *marker->sorted, ascending);
+    qsort(marker->sorted, trained.count, sizeof *marker->sorted, by_whole_value);
     uint64_t repeated = 0;
     for (size_t i = 0; i < trained.count; i++)
         repeated += is_repeated(marker, &marker->sorted[i]);
@@ -56,7 +50,8 @@ bool marker_take(arena *memory, fingerprint_list trained, row_marker *marker, ca
 static row_mark mark_of(const row_marker *marker, uint64_t print, uint64_t id)
 {
     fingerprint_list trained = marker->trained;
-    const uint64_t *entry = bsearch(&print, marker->sorted, trained.count, sizeof print, ascending);
+    const uint64_t *entry =
+        bsearch(&print, marker->sorted, trained.count, sizeof print, by_whole_value);
     if (!entry)
         return MARK_NEW;
     uint64_t place = id - trained.first_id; /* An earlier id wraps past the end. */

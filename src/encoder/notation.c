@@ -1,6 +1,7 @@
 /* Reads layers such as "Conv(32,3,same) MaxPool(2) FC(N) FC(L)". */
 #include "notation.h"
 
+#include "name_list.h"
 #include "numbers.h"
 
 #include <stdio.h>
@@ -117,12 +118,6 @@ static bool take_arguments(word_reader *words, const encoder_network *network, n
     default:
         return true;
     }
-}
-
-static void append_name(char *list, size_t room, const char *name)
-{
-    size_t used = strlen(list);
-    snprintf(list + used, room - used, "%s%s", used ? ", " : "", name);
 }
 
 static bool refuse_unknown(size_t number, const char *text, cakd_error *error)

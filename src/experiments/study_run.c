@@ -2,6 +2,7 @@
 
 #include "cell_log.h"
 #include "fold_rows.h"
+#include "name_list.h"
 #include "set_tasks.h"
 #include "study_folder.h"
 #include "study_report.h"
@@ -16,8 +17,7 @@ static const study_kind *kind_named(const char *name, cakd_error *error)
     for (size_t i = 0; i < LENGTH(kinds); i++) {
         if (strcmp(kinds[i]->name, name) == 0)
             return kinds[i];
-        snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", i ? ", " : "",
-                 kinds[i]->name);
+        append_name(known, sizeof known, kinds[i]->name);
     }
     REFUSE_CALL(error, "study %s: choose one of %s, scaling", name, known);
     return NULL;

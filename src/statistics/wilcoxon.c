@@ -2,6 +2,7 @@
 
 #include "memory.h"
 #include "numbers.h"
+#include "ordering.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@ static int by_magnitude(const void *left, const void *right)
 {
     double a = fabs(*(const double *)left);
     double b = fabs(*(const double *)right);
-    return (a > b) - (a < b);
+    return compare_real(a, b);
 }
 
 /* Doubling makes the mean rank of a tie a whole number. */

@@ -36,7 +36,7 @@ bool score_index(const team *ranks, knn_index *index, const dataset *test, doubl
     uint64_t distances = 0;
     bool ready = team_agree(ranks, error);
     double start = team_clock();
-    if (ready && index_classify(index, test->rows, predicted, NULL, &distances, error)) {
+    if (ready && index_classify(index, test->rows, predicted, NULL, NULL, &distances, error)) {
         figures[CAKD_FIGURE_CLASSIFY_SECONDS] = team_clock() - start;
         cakd_index_summary summary;
         index_summarise(index, &summary);

@@ -1,6 +1,7 @@
 #include "folds.h"
 
 #include "numbers.h"
+#include "ordering.h"
 #include "random.h"
 
 #include <inttypes.h>
@@ -48,14 +49,9 @@ typedef struct {
     uint32_t fold;
 } row_group;
 
-static int compare(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static int by_key(const void *left, const void *right)
 {
-    return compare(((const row_group *)left)->key, ((const row_group *)right)->key);
+    return compare_whole(((const row_group *)left)->key, ((const row_group *)right)->key);
 }
 
 /* Class by class, large groups first so that small ones can even the folds out. Sizes within a
@@ -64,10 +60,10 @@ static int by_dealing_order(const void *left, const void *right)
 {
     const row_group *a = left;
     const row_group *b = right;
-    int order = compare(a->first_class, b->first_class);
+    int order = compare_whole(a->first_class, b->first_class);
     if (order == 0)
         order = __builtin_clzll(a->rows) - __builtin_clzll(b->rows);
-    return order ? order : compare(a->draw, b->draw);
+    return order ? order : compare_whole(a->draw, b->draw);
 }
 
 /* Sorts by key and joins the entries of each group. Returns how many are left. */

@@ -153,14 +153,14 @@ TEST(skipping_centroids_that_stood_still_changes_nothing)
 
 static cakd_rows draw_seeds(problem *given, cakd_init init, uint64_t seed)
 {
-    crew workers;
-    assert_true(crew_create(&workers, &given->ranks, &given->scratch, DIM, &given->error));
+    thread_crew workers;
+    assert_true(thread_crew_create(&workers, &given->ranks, &given->scratch, DIM, &given->error));
     urn from = {&workers, sample_all(&given->ranks, given->own.rows), given->own.ids};
     void *values = take(&given->own.memory, CLUSTERS, row_bytes(given->rows));
     cakd_rows seeds = {values, given->rows.type, 0, DIM};
     assert_true(choose_seeds(&from, init, CLUSTERS, seed, values, &seeds.count, &given->error));
     assert_int_equal(seeds.count, CLUSTERS);
-    crew_free(&workers);
+    thread_crew_free(&workers);
     return seeds;
 }
 

@@ -116,7 +116,8 @@ static void check_method(problem *given, cakd_method method, bool adaptive, bool
     uint32_t predicted[QUERIES];
     neighbor_table found = make_table(QUERIES, largest_k(contents), &given->memory);
     cakd_error error = {0};
-    assert_true(index_classify(index, given->queries, predicted, &found, &(uint64_t){0}, &error));
+    assert_true(
+        index_classify(index, given->queries, predicted, &found, NULL, &(uint64_t){0}, &error));
     find_homes(given, contents->centroids);
     /* Small adds leave a global k as it was. */
     bool just_tuned = contents->tuned_rows == ROWS || sizes[0] == ROWS;
@@ -177,8 +178,8 @@ static void check_shortcuts(problem *given, size_t k)
     uint32_t full[QUERIES];
     neighbor_table found = make_table(QUERIES, k, &given->memory);
     cakd_error error = {0};
-    assert_true(index_classify(index, given->queries, quick, NULL, &(uint64_t){0}, &error));
-    assert_true(index_classify(index, given->queries, full, &found, &(uint64_t){0}, &error));
+    assert_true(index_classify(index, given->queries, quick, NULL, NULL, &(uint64_t){0}, &error));
+    assert_true(index_classify(index, given->queries, full, &found, NULL, &(uint64_t){0}, &error));
     assert_memory_equal(quick, full, sizeof quick);
     for (size_t query = 0; query < QUERIES; query++) {
         bool listed[ROWS] = {false};
@@ -215,7 +216,7 @@ TEST(with_one_row_a_class_auto_still_agrees_with_the_exact_vote)
         knn_index *index = build_from(&ranks, rows_slice(all, 0, MANY), classes,
                                       &(cakd_build_options){.method = methods[i]});
         assert_true(index_classify(index, rows_slice(all, MANY, MANY), classes + (i + 1) * MANY,
-                                   NULL, &(uint64_t){0}, &(cakd_error){0}));
+                                   NULL, NULL, &(uint64_t){0}, &(cakd_error){0}));
         index_free(index);
     }
     size_t changed = 0;

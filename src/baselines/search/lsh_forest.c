@@ -2,6 +2,7 @@
  * and is kept as a sorted array, in which rows that share a prefix stand together. A query shortens
  * its prefix in all trees at once until it has enough candidates, and then measures those. */
 #include "baseline_algorithm.h"
+#include "ordering.h"
 #include "projection.h"
 #include "random.h"
 
@@ -49,13 +50,6 @@ static uint64_t label_of(const prefix_tree *source, const void *values, cakd_typ
     return label;
 }
 
-static int by_value(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static void grow_tree(cakd_rows rows, const double *mean, uint64_t stream, prefix_tree *grown,
                       arena *memory, cakd_error *error)
 {
@@ -67,7 +61,7 @@ static void grow_tree(cakd_rows rows, const double *mean, uint64_t stream, prefi
     grown->planes = (projection){rows.dim, LABEL_BITS, mean, weights};
     for (size_t row = 0; row < rows.count; row++)
         grown->entries[row] = label_of(grown, row_at(rows, row), rows.type) << 32 | row;
-    qsort(grown->entries, rows.count, sizeof *grown->entries, by_value);
+    qsort(grown->entries, rows.count, sizeof *grown->entries, by_whole_value);
 }
 
 static bool fit(baseline_model *model, cakd_error *error)

@@ -84,9 +84,9 @@ static bool offer_centroids(survey *rows, cluster_map *map, size_t lowest, cakd_
     cakd_rows slab = list->shape;
     size_t most =
         min_size(divide_up(SLAB_BYTES * list->ranks->threads, row_bytes(slab)), rows->picked);
-    crew workers;
+    thread_crew workers;
     centroid_finder finder = {0};
-    if (crew_create(&workers, list->ranks, rows->scratch, slab.dim, error))
+    if (thread_crew_create(&workers, list->ranks, rows->scratch, slab.dim, error))
         finder_for_added(&finder, map->clusters.centroids, lowest, rows->scratch, error);
     char *values = arena_take(&finder.memory, most, row_bytes(slab), error);
     slab.values = values;
@@ -109,7 +109,7 @@ static bool offer_centroids(survey *rows, cluster_map *map, size_t lowest, cakd_
         }
     }
     arena_free(&finder.memory);
-    crew_free(&workers);
+    thread_crew_free(&workers);
     return ok(error);
 }
 

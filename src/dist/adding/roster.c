@@ -1,5 +1,7 @@
 #include "roster.h"
 
+#include "ordering.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,7 +43,7 @@ int listed_by_id(const void *left, const void *right)
 {
     row_tag a = ((const listed_row *)left)->tag;
     row_tag b = ((const listed_row *)right)->tag;
-    return (a > b) - (a < b);
+    return compare_whole(a, b);
 }
 
 /* Takes a row that has arrived. Its values last only for the call. */

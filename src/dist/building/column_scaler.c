@@ -1,7 +1,7 @@
 #include "column_scaler.h"
 
 #include "numbers.h"
-#include "query.h"
+#include "row_check.h"
 #include "rows.h"
 
 #include <float.h>

@@ -11,9 +11,10 @@ enum { CHUNK = 32 * TILE, CHUNKS_BETWEEN_STOPS = 256 };
 /* Above this share of moved centroids, searching two trees costs more than it skips. */
 #define MOST_MOVED 0.7
 
-bool crew_create(crew *workers, const team *ranks, scanner *lead, size_t dim, cakd_error *error)
+bool thread_crew_create(thread_crew *workers, const team *ranks, scanner *lead, size_t dim,
+                        cakd_error *error)
 {
-    *workers = (crew){.ranks = ranks, .lead = lead};
+    *workers = (thread_crew){.ranks = ranks, .lead = lead};
     TAKE(&workers->memory, workers->sums, ranks->threads, error);
     TAKE(&workers->memory, workers->others, ranks->threads - 1, error);
     for (size_t thread = 1; ok(error) && thread < ranks->threads; thread++)
@@ -21,7 +22,7 @@ bool crew_create(crew *workers, const team *ranks, scanner *lead, size_t dim, ca
     return ok(error);
 }
 
-void crew_free(crew *workers)
+void thread_crew_free(thread_crew *workers)
 {
     for (size_t thread = 1; workers->others && thread < workers->ranks->threads; thread++)
         scanner_free(crew_scanner(workers, thread));
@@ -90,7 +91,7 @@ bool finder_for_moved(centroid_finder *finder, cakd_rows centroids, const bool *
 }
 
 typedef struct {
-    const crew *workers;
+    const thread_crew *workers;
     const centroid_finder *finder;
     const row_sample *sample;
     assignment found;
@@ -139,8 +140,8 @@ static void assign_chunk(void *context, size_t first, size_t end, size_t thread,
     }
 }
 
-bool assign_sample(const crew *workers, const centroid_finder *finder, const row_sample *sample,
-                   assignment found, steady_sum *total, cakd_error *error)
+bool assign_sample(const thread_crew *workers, const centroid_finder *finder,
+                   const row_sample *sample, assignment found, steady_sum *total, cakd_error *error)
 {
     size_t slab = (size_t)CHUNK * CHUNKS_BETWEEN_STOPS * workers->ranks->threads;
     for (size_t done = 0; done < sample->count && keep_going(workers->ranks, error); done += slab)

@@ -15,13 +15,14 @@ typedef struct {
     scanner *others;
     steady_sum *sums;
     arena memory;
-} crew;
+} thread_crew;
 
-/** Call crew_free even on failure. */
-bool crew_create(crew *workers, const team *ranks, scanner *lead, size_t dim, cakd_error *error);
-void crew_free(crew *workers);
+/** Call thread_crew_free even on failure. */
+bool thread_crew_create(thread_crew *workers, const team *ranks, scanner *lead, size_t dim,
+                        cakd_error *error);
+void thread_crew_free(thread_crew *workers);
 
-static inline scanner *crew_scanner(const crew *workers, size_t thread)
+static inline scanner *crew_scanner(const thread_crew *workers, size_t thread)
 {
     return thread == 0 ? workers->lead : &workers->others[thread - 1];
 }
@@ -51,8 +52,9 @@ typedef struct {
 } assignment;
 
 /** Brings `found` up to date, and adds all its costs to `total`. */
-bool assign_sample(const crew *workers, const centroid_finder *finder, const row_sample *sample,
-                   assignment found, steady_sum *total, cakd_error *error);
+bool assign_sample(const thread_crew *workers, const centroid_finder *finder,
+                   const row_sample *sample, assignment found, steady_sum *total,
+                   cakd_error *error);
 
 /** On the calling thread alone. */
 bool assign_rows(cakd_rows rows, cakd_rows centroids, neighbor *nearest, scanner *scratch,

@@ -16,8 +16,8 @@ static const size_t BRIEF_SAMPLES[] = {64, 64, 64, 64, 64, 64, 128, 128, 128, 12
 static const lloyd_limits THOROUGH = {.most_iterations = 100, .settled_share = 0.001};
 static const lloyd_limits BRIEF = {LENGTH(BRIEF_SAMPLES), 0.01, true, BRIEF_SAMPLES, 0};
 
-static bool find_centroids(const crew *workers, const dataset *data, const kmeans_options *options,
-                           clustering *result, cakd_error *error)
+static bool find_centroids(const thread_crew *workers, const dataset *data,
+                           const kmeans_options *options, clustering *result, cakd_error *error)
 {
     row_sample all = sample_all(workers->ranks, data->rows);
     size_t wanted = min_size(options->clusters, all.all_rows);
@@ -69,7 +69,8 @@ static void drop_empty_clusters(clustering *result, size_t rows, uint32_t *renum
 }
 
 /* Takes the rows in slabs, so that only their homes need room. */
-static bool assign_all(const crew *workers, cakd_rows rows, clustering *result, cakd_error *error)
+static bool assign_all(const thread_crew *workers, cakd_rows rows, clustering *result,
+                       cakd_error *error)
 {
     const team *ranks = workers->ranks;
     size_t clusters = result->centroids.count;
@@ -107,11 +108,11 @@ bool kmeans(const team *ranks, const dataset *data, const kmeans_options *option
 {
     *result = (clustering){0};
     meter_stage(ranks, CAKD_PHASE_SEEDING);
-    crew workers;
-    crew_create(&workers, ranks, scratch, data->rows.dim, error);
+    thread_crew workers;
+    thread_crew_create(&workers, ranks, scratch, data->rows.dim, error);
     if (find_centroids(&workers, data, options, result, error))
         assign_all(&workers, data->rows, result, error);
-    crew_free(&workers);
+    thread_crew_free(&workers);
     meter_stage(ranks, CAKD_PHASE_OTHER);
     return ok(error);
 }

@@ -37,7 +37,7 @@ typedef struct {
 static uint64_t iterate(lloyd *state, const row_sample *sample, bool same_rows, cakd_error *error)
 {
     cluster_means *means = &state->means;
-    const crew *workers = means->workers;
+    const thread_crew *workers = means->workers;
     centroid_finder finder;
     if (same_rows) {
         memcpy(state->former_homes, state->found.homes, sample->count * sizeof(uint32_t));
@@ -61,7 +61,7 @@ static uint64_t iterate(lloyd *state, const row_sample *sample, bool same_rows, 
     return team_sum(workers->ranks, moved);
 }
 
-bool run_lloyd(const crew *workers, row_sample all, cakd_rows centroids, lloyd_limits limits,
+bool run_lloyd(const thread_crew *workers, row_sample all, cakd_rows centroids, lloyd_limits limits,
                cakd_error *error)
 {
     size_t most = limits.most_iterations;
@@ -108,10 +108,10 @@ bool run_lloyd(const crew *workers, row_sample all, cakd_rows centroids, lloyd_l
 bool refine_centroids(const team *ranks, cakd_rows rows, cakd_rows centroids, void *values,
                       lloyd_limits limits, scanner *scratch, cakd_error *error)
 {
-    crew workers;
-    crew_create(&workers, ranks, scratch, rows.dim, error);
+    thread_crew workers;
+    thread_crew_create(&workers, ranks, scratch, rows.dim, error);
     centroids.values = values;
     run_lloyd(&workers, sample_all(ranks, rows), centroids, limits, error);
-    crew_free(&workers);
+    thread_crew_free(&workers);
     return ok(error);
 }

@@ -18,10 +18,10 @@ row_sample sample_for_centroids(row_sample all, size_t centroids, size_t rows_a_
                                 uint64_t stream);
 
 /** Collective. Writes to the storage of `centroids`. */
-bool run_lloyd(const crew *workers, row_sample all, cakd_rows centroids, lloyd_limits limits,
+bool run_lloyd(const thread_crew *workers, row_sample all, cakd_rows centroids, lloyd_limits limits,
                cakd_error *error);
 
-/** The same, for a caller with no crew. `values` is the writable storage of `centroids`. */
+/** The same, for a caller with no thread_crew. `values` is the writable storage of `centroids`. */
 bool refine_centroids(const team *ranks, cakd_rows rows, cakd_rows centroids, void *values,
                       lloyd_limits limits, scanner *scratch, cakd_error *error);
 

@@ -23,7 +23,7 @@ static tally *tally_at(const cluster_means *means, void *tallies, size_t index)
 }
 
 typedef struct {
-    const crew *workers;
+    const thread_crew *workers;
     cakd_rows rows;
     double *room; /* By thread: the lowest and highest values so far, then those of one span. */
 } survey;
@@ -75,7 +75,7 @@ static void choose_fixed_point(cluster_means *means, const row_sample *all, doub
     }
 }
 
-bool means_create(cluster_means *means, const crew *workers, const row_sample *all,
+bool means_create(cluster_means *means, const thread_crew *workers, const row_sample *all,
                   cakd_rows centroids, cakd_error *error)
 {
     const team *ranks = workers->ranks;

@@ -9,7 +9,7 @@
 #define UNASSIGNED UINT32_MAX
 
 typedef struct {
-    const crew *workers;
+    const thread_crew *workers;
     cakd_rows centroids; /**< Their storage is written to. */
     bool *moved;         /**< By centroid: whether the last means_take changed it. */
     double *origin;      /**< By axis: the lowest value. */
@@ -28,7 +28,7 @@ typedef struct {
 } cluster_means;
 
 /** Collective. Every cluster starts empty. Call means_free even on failure. */
-bool means_create(cluster_means *means, const crew *workers, const row_sample *all,
+bool means_create(cluster_means *means, const thread_crew *workers, const row_sample *all,
                   cakd_rows centroids, cakd_error *error);
 void means_free(cluster_means *means);
 

@@ -103,7 +103,7 @@ static bool draw(race *state, void *drawn, cakd_error *error)
 /* Gives each row its nearest seed, as the draws of an earlier run had. */
 static void recover_costs(const race *state, cakd_rows seeds, cakd_error *error)
 {
-    const crew *workers = state->from->workers;
+    const thread_crew *workers = state->from->workers;
     centroid_finder finder;
     if (finder_for_added(&finder, seeds, 0, workers->lead, error))
         assign_sample(workers, &finder, &state->from->sample, state->found, &(steady_sum){0},
@@ -161,7 +161,7 @@ typedef struct {
 /* Appends `added` gathered rows, and lowers the costs. */
 static bool adopt(const urn *from, candidates *pool, size_t added, cakd_error *error)
 {
-    const crew *workers = from->workers;
+    const thread_crew *workers = from->workers;
     size_t bytes = row_bytes(pool->rows);
     size_t first_new = pool->rows.count;
     centroid_finder finder = {0};

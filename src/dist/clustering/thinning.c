@@ -37,7 +37,7 @@ typedef struct {
 } notebook;
 
 typedef struct {
-    const crew *workers;
+    const thread_crew *workers;
     cakd_rows candidates;
     const uint64_t *weights;
     double *distances; /* By candidate: squared, from its nearest seed. */
@@ -183,7 +183,7 @@ static void choose_among_proposals(thinner *state, size_t wanted, uint64_t strea
     }
 }
 
-bool thin_candidates(const crew *workers, cakd_rows candidates, const uint64_t *weights,
+bool thin_candidates(const thread_crew *workers, cakd_rows candidates, const uint64_t *weights,
                      size_t wanted, uint64_t stream, void *seeds, size_t *count, cakd_error *error)
 {
     const team *ranks = workers->ranks;

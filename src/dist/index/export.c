@@ -1,15 +1,9 @@
 /* Getting rows back out of an index. */
-#include "engine.h"
+#include "index_parts.h"
+#include "ordering.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static int by_value(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
 
 void index_export_piece(const knn_index *index, size_t piece, const piece_rows *rows)
 {
@@ -21,7 +15,7 @@ void index_export_piece(const knn_index *index, size_t piece, const piece_rows *
             rows->ids[entry] = tag_id(source->tags[entry]) << TAG_ID_SHIFT | entry;
             rows->classes[entry] = point;
         }
-    qsort(rows->ids, source->rows, sizeof *rows->ids, by_value);
+    qsort(rows->ids, source->rows, sizeof *rows->ids, by_whole_value);
     size_t bytes = row_bytes(source->points);
     uint64_t entry_mask = ((uint64_t)1 << TAG_ID_SHIFT) - 1;
     for (size_t row = 0; row < source->rows; row++)

@@ -1,8 +1,6 @@
-#include "engine.h"
+#include "index_parts.h"
 
-#include "footprint.h"
 #include "method.h"
-#include "threads.h"
 #include "tree_choice.h"
 
 #include <stdlib.h>
@@ -98,76 +96,6 @@ bool index_finish(knn_index *index, cakd_error *error)
     return ok(error);
 }
 
-static bool piece_rows_take(arena *memory, const directory *contents, size_t count,
-                            piece_rows *rows, cakd_error *error)
-{
-    rows->values = arena_take(memory, count, contents->dim * type_size(contents->type), error);
-    TAKE(memory, rows->ids, count, error);
-    TAKE(memory, rows->classes, count, error);
-    TAKE(memory, rows->copies, count, error);
-    return ok(error);
-}
-
-/* Owned pieces that have been read, and wait for their trees. */
-typedef struct {
-    knn_index *index;
-    size_t first_slot;
-    size_t count;
-    piece_rows *pieces;
-    arena memory;
-} intake;
-
-static void plant_read_piece(void *context, size_t item, size_t thread, cakd_error *error)
-{
-    const intake *read = context;
-    const directory *contents = &read->index->contents;
-    size_t piece = read->index->owned.pieces[read->first_slot + item];
-    const piece_rows *stored = &read->pieces[item];
-    cakd_rows rows = {stored->values, contents->type, contents->pieces[piece].rows, contents->dim};
-    row_tag *tags = stored->ids;
-    for (size_t row = 0; row < rows.count; row++)
-        tags[row] = tag_of(stored->ids[row], stored->classes[row], stored->copies[row]);
-    index_plant(read->index, piece, &(tree_input){rows, tags, NULL}, thread, error);
-}
-
-/* Only one thread may read, so it reads a few pieces for each before they all plant. */
-static void load_pieces(knn_index *index, piece_reader *read, void *source, cakd_error *error)
-{
-    enum { PIECES_A_THREAD = 8 };
-    const directory *contents = &index->contents;
-    const shard *owned = &index->owned;
-    size_t threads = index->ranks->threads;
-    size_t most = threads == 1 ? 1 : PIECES_A_THREAD * threads;
-    intake some = {.index = index};
-    for (; some.first_slot < owned->piece_count && ok(error); some.first_slot += some.count) {
-        some.count = min_size(most, owned->piece_count - some.first_slot);
-        TAKE(&some.memory, some.pieces, some.count, error);
-        for (size_t i = 0; i < some.count && ok(error); i++) {
-            size_t piece = owned->pieces[some.first_slot + i];
-            if (piece_rows_take(&some.memory, contents, contents->pieces[piece].rows,
-                                &some.pieces[i], error))
-                read(source, piece, &some.pieces[i], error);
-        }
-        run_tasks(threads, some.count, plant_read_piece, &some, error);
-        arena_free(&some.memory);
-        team_report(index->ranks, "loading", some.first_slot + some.count, owned->piece_count);
-    }
-}
-
-bool index_open(const team *ranks, directory *contents, size_t key_bytes, piece_reader *read,
-                void *source, knn_index **opened, cakd_error *error)
-{
-    cakd_tree_options options = contents->options.tree;
-    footprint_check(ranks, footprint_of_index(ranks, contents, key_bytes), "the index", error);
-    knn_index *index = index_create(ranks, contents, &options, error);
-    if (ok(error))
-        load_pieces(index, read, source, error);
-    *opened = team_agree(ranks, error) && index_finish(index, error) ? index : NULL;
-    if (!*opened)
-        index_free(index);
-    return ok(error);
-}
-
 void index_free(knn_index *index)
 {
     if (!index)
@@ -199,50 +127,4 @@ size_t largest_k(const directory *contents)
 bool index_owns(const knn_index *index, size_t piece)
 {
     return index->owned.owners[piece] == index->ranks->rank;
-}
-
-/* In order of piece, so that the rounding does not depend on who owns what. */
-static cakd_tree_summary summarise_trees(const knn_index *index)
-{
-    enum { RUN = 512 };
-    _Static_assert(sizeof(cakd_tree_summary) % sizeof(uint64_t) == 0, "it is reduced in words");
-    cakd_tree_summary total = {0};
-    for (size_t first = 0; first < index->contents.piece_count; first += RUN) {
-        size_t count = min_size(RUN, index->contents.piece_count - first);
-        /* All ranks but the owner give zeros, so the sum is the owner's bits. */
-        cakd_tree_summary parts[RUN] = {{0}};
-        for (size_t i = 0; i < count; i++)
-            if (index_owns(index, first + i))
-                parts[i] = index->owned.trees[index->owned.slots[first + i]].summary;
-        team_reduce(index->ranks, TEAM_SUM, (uint64_t *)parts,
-                    count * sizeof *parts / sizeof(uint64_t));
-        for (size_t i = 0; i < count; i++)
-            tree_summary_add(&total, &parts[i]);
-    }
-    return total;
-}
-
-void index_summarise(const knn_index *index, cakd_index_summary *summary)
-{
-    const directory *contents = &index->contents;
-    *summary = (cakd_index_summary){
-        .options = contents->options,
-        .type = contents->type,
-        .dim = contents->dim,
-        .rows = contents->rows,
-        .classes = contents->class_count,
-        .clusters = contents->centroids.count,
-        .pieces = contents->piece_count,
-        .k = contents->clusters[0].k,
-        .border = contents->border,
-        .inertia = contents->inertia,
-        .trees = summarise_trees(index),
-    };
-    for (size_t piece = 0; piece < contents->piece_count; piece++)
-        summary->stored_rows += contents->pieces[piece].rows;
-    for (size_t cluster = 0; cluster < summary->clusters; cluster++) {
-        summary->mean_k += (double)contents->clusters[cluster].k;
-        summary->k = contents->clusters[cluster].k == summary->k ? summary->k : 0;
-    }
-    summary->mean_k /= (double)summary->clusters;
 }

@@ -51,6 +51,10 @@ typedef struct {
     uint8_t *copies;   /**< 1 for a copy that augmentation brought from another cluster. */
 } piece_rows;
 
+/** Not collective. Room for `count` rows. */
+bool piece_rows_take(arena *memory, const directory *contents, size_t count, piece_rows *rows,
+                     cakd_error *error);
+
 typedef struct knn_index knn_index;
 
 /** Fills `rows`, whose arrays have room for the piece. Not collective. */

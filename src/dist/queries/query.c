@@ -61,14 +61,8 @@ static bool answer(destination to, job task, cakd_rows queries, const uint64_t *
 }
 
 bool index_classify(knn_index *index, cakd_rows queries, uint32_t *classes,
-                    const neighbor_table *voters, uint64_t *work, cakd_error *error)
-{
-    return index_classify_with_shares(index, queries, classes, voters, NULL, work, error);
-}
-
-bool index_classify_with_shares(knn_index *index, cakd_rows queries, uint32_t *classes,
-                                const neighbor_table *voters, const share_table *shares,
-                                uint64_t *work, cakd_error *error)
+                    const neighbor_table *voters, const share_table *shares, uint64_t *work,
+                    cakd_error *error)
 {
     const directory *contents = &index->contents;
     job task = job_for_vote(contents->clusters[0].k, contents->border);

@@ -14,22 +14,18 @@ typedef struct {
     float *distances;
 } neighbor_table;
 
-/** Predicts each query's class, on an index with labels. `voters`, if not NULL on every rank,
- *  gets the rows that voted, and its k is the largest of any cluster. Adds the distances that this
- *  rank evaluated to `*work`. */
-bool index_classify(knn_index *index, cakd_rows queries, uint32_t *classes,
-                    const neighbor_table *voters, uint64_t *work, cakd_error *error);
-
 /** The caller's array of queries x classes, for each class's share of the vote. */
 typedef struct {
     const uint32_t *columns; /**< By class. */
     double *shares;
 } share_table;
 
-/** The same, and fills `shares` unless it is NULL on every rank. That changes no prediction. */
-bool index_classify_with_shares(knn_index *index, cakd_rows queries, uint32_t *classes,
-                                const neighbor_table *voters, const share_table *shares,
-                                uint64_t *work, cakd_error *error);
+/** Predicts each query's class, on an index with labels. `voters` gets the rows that voted, and its
+ *  k is the largest of any cluster. It and `shares` may each be NULL on every rank, which changes
+ *  no prediction. Adds the distances that this rank evaluated to `*work`. */
+bool index_classify(knn_index *index, cakd_rows queries, uint32_t *classes,
+                    const neighbor_table *voters, const share_table *shares, uint64_t *work,
+                    cakd_error *error);
 
 /** Does the calibration that `options->recall` needs, if any, so that it can be timed apart. The
  *  index keeps the latest one. `own_rows` says whether queries will leave themselves out. */

@@ -10,20 +10,14 @@
 _Static_assert(INDEX_ARRAYS + ENCODER_ARRAYS <= MAX_OUTPUT_ARRAYS,
                "an output has room for every array");
 
-/* Room for the largest piece that this rank owns. */
-static bool piece_rows_take(arena *memory, const knn_index *index, piece_rows *rows,
-                            cakd_error *error)
+static size_t most_rows_in_owned_piece(const knn_index *index)
 {
     const directory *contents = index_directory(index);
     size_t most = 0;
     for (size_t piece = 0; piece < contents->piece_count; piece++)
         if (index_owns(index, piece))
             most = max_size(most, contents->pieces[piece].rows);
-    rows->values = arena_take(memory, most, contents->dim * type_size(contents->type), error);
-    TAKE(memory, rows->ids, most, error);
-    TAKE(memory, rows->classes, most, error);
-    TAKE(memory, rows->copies, most, error);
-    return ok(error);
+    return most;
 }
 
 static index_header header_of(const directory *contents, const label_dictionary *dictionary,
@@ -100,7 +94,7 @@ bool index_file_write(const team *ranks, const knn_index *index, const label_dic
 
     arena memory = {0};
     piece_rows rows = {0};
-    if (piece_rows_take(&memory, index, &rows, error) &&
+    if (piece_rows_take(&memory, &header.contents, most_rows_in_owned_piece(index), &rows, error) &&
         fill_columns(&header.contents, &memory, arrays, error))
         header.checksum = directory_checksum(&header, arrays);
     if (output_create(ranks, path, &layout, output, error)) {
