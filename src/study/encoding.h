@@ -9,8 +9,8 @@
 bool infer_rows(const team *ranks, const trained_encoder *encoder, cakd_rows rows, float *codes,
                 uint32_t *classes, cakd_error *error);
 
-/** Collective. Fills `codes`, which is rows x code size. Messages number the rows from `first`. Agrees on
- *  `error` even if it has already failed. */
+/** Collective. Fills `codes`, which is rows x code size. Messages number the rows from `first`.
+ * Agrees on `error` even if it has already failed. */
 bool encode_rows(const team *ranks, const trained_encoder *encoder, cakd_metric metric,
                  cakd_rows rows, uint64_t first, float *codes, cakd_error *error);
 
