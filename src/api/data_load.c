@@ -122,14 +122,20 @@ bool data_load_unchecked(const cakd_data *data, const double *offsets, dataset *
     return everywhere;
 }
 
+bool check_has_rows(const cakd_data *data, cakd_error *error)
+{
+    return data->shape.rows > 0 ||
+           FAIL(error, "%s: there are no rows to use", rows_name(data_files(data)));
+}
+
 bool data_load(const cakd_data *data, cakd_metric metric, bool for_encoder, dataset *loaded,
                label_dictionary *dictionary, api_call *call)
 {
     const team *ranks = &data->context->ranks;
     const source *files = data_files(data);
     cakd_error *error = &call->error;
-    if (data->shape.rows == 0)
-        return FAIL(error, "%s: there are no rows to use", rows_name(files));
+    if (!check_has_rows(data, error))
+        return false;
     /* An offset changes angles and codes, but no difference between rows. */
     bool may_offset = files && !for_encoder && metric.kind != CAKD_COSINE;
     arena memory = {0};

@@ -5,6 +5,9 @@
 
 #include "handles.h"
 
+/** Not collective, but the same on every rank. */
+bool check_has_rows(const cakd_data *data, cakd_error *error);
+
 /** Loads and checks everything, with values in the narrowest type that holds those of all ranks.
  *  Refuses data without rows. Laps the time spent reading. `for_encoder` says that the metric will
  *  apply to the rows' codes. */

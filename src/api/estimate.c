@@ -1,5 +1,6 @@
 #include "estimate.h"
 
+#include "data_load.h"
 #include "encoder_use.h"
 #include "footprint.h"
 #include "growth.h"
@@ -149,8 +150,13 @@ cakd_status cakd_data_estimate(const cakd_data *data, const cakd_build_options *
     cakd_build_options settings = options ? *options : (cakd_build_options){0};
     cakd_error outcome = {0};
     check_build_options(&settings, &outcome);
-    if (team_agree(ranks, &outcome)) {
-        build_input input = keyed_input_of(data, &settings, &outcome);
+    cakd_data ordered;
+    training_plan plan;
+    if (team_agree(ranks, &outcome) &&
+        data_for_encoder(data, settings.encoding.encoder, &ordered, &outcome) &&
+        plan_encoding(&ordered, &settings.encoding, &plan, &outcome) &&
+        check_has_rows(data, &outcome)) {
+        build_input input = keyed_input_of(&ordered, &settings, &outcome);
         *estimate = (cakd_estimate){
             .rows = data->shape.rows, .dim = input.stored.dim, .type = input.stored.type};
         footprint_compare(ranks, footprint_of_build(ranks, &input, &settings), estimate);

@@ -1,5 +1,5 @@
 /* Faults that only show at size. */
-#include "api_testing.h"
+#include "encoder_testing.h"
 
 #include <cakd/study.h>
 #include <math.h>
@@ -124,7 +124,7 @@ TEST(other_jobs_that_cannot_fit_are_refused_too)
     cakd_encoder *encoder = NULL;
     cakd_encoder_train(data, &(cakd_train_options){.net = "auto"}, &encoder, NULL, &outcome);
     assert_refused(CAKD_FAILED, "training needs about");
-    cakd_files few = {FILES("vast.h5"), .has_end_row = true, .end_row = 10};
+    cakd_files few = {FILES("vast.h5"), ROW_RANGE(0, 10)};
     cakd_index *index = build_files(tight, few, (cakd_build_options){0});
     cakd_index_add(index, data, NULL, &outcome);
     assert_refused(CAKD_FAILED, "adding these rows needs about");
@@ -136,9 +136,9 @@ TEST(other_jobs_that_cannot_fit_are_refused_too)
 static cakd_estimate estimate_for(cakd_files files, cakd_build_options options)
 {
     cakd_data *data = NULL;
-    cakd_estimate estimate;
+    cakd_estimate estimate = {0};
     assert_succeeded(cakd_data_open(context, &files, &data, &outcome));
-    assert_succeeded(cakd_data_estimate(data, &options, &estimate, &outcome));
+    cakd_data_estimate(data, &options, &estimate, &outcome);
     cakd_data_free(data);
     return estimate;
 }
@@ -164,6 +164,10 @@ TEST(the_estimate_counts_keys_and_the_types_that_scaling_and_cosine_choose)
     const cakd_build_options scaled = {.scale = CAKD_SCALE_STANDARD};
     cakd_estimate copied = estimate_for(cone, scaled);
     assert_true(copied.type == CAKD_FLOAT32 && copied.shared_bytes > 2 * sizeof values);
+    estimate_for(cone, (cakd_build_options){.encoding.train.net = "auto"});
+    assert_refused(CAKD_FAILED, "needs labels");
+    estimate_for((cakd_files){FILES("cone.h5"), ROW_RANGE(3, 3)}, scaled);
+    assert_refused(CAKD_FAILED, "no rows");
     for (size_t axis = 0; axis < DIM; axis++)
         values[0][axis] = 0x1p40F;
     put_array("far.h5", "/features", (test_array){H5T_NATIVE_FLOAT, {ROWS, DIM}, .values = values});

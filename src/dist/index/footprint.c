@@ -43,6 +43,12 @@ static double bytes_of(cakd_rows rows)
     return (double)row_bytes(rows);
 }
 
+/* Each epoch deals a copy of the rows, in a new order. */
+static double training_bytes(const build_input *input)
+{
+    return (input->borrowed ? 1 : 2) * bytes_of(input->given) + 3 * BESIDE_DEALT_ROW;
+}
+
 /* The most that a row takes while it is encoded and scaled, each of which makes a copy. */
 static double transform_bytes(const build_input *input, const cakd_build_options *options)
 {
@@ -52,7 +58,8 @@ static double transform_bytes(const build_input *input, const cakd_build_options
     if (!options->encoding.encoder && !options->encoding.train.net)
         return scaled ? given + stored + BESIDE_INPUT_ROW : 0;
     double code = (double)(input->stored.dim * sizeof(float));
-    return code + max_real(given, scaled ? stored : 0) + BESIDE_INPUT_ROW;
+    return max_real(code + max_real(given, scaled ? stored : 0) + BESIDE_INPUT_ROW,
+                    options->encoding.encoder ? 0 : training_bytes(input));
 }
 
 /* The most that a row takes from then on. */
@@ -96,7 +103,8 @@ footprint footprint_of_folds(const team *ranks, const build_input *input,
     if (options->encoding.encoder)
         fold.given = (cakd_rows){NULL, CAKD_FLOAT32, fold.given.count, input->stored.dim};
     cakd_build_options settings = *options;
-    settings.encoding.encoder = NULL;
+    if (options->encoding.encoder)
+        settings.encoding = (cakd_encoding){0};
     footprint need = footprint_of_build(ranks, &fold, &settings);
     double dealt = bytes_of(fold.given) + BESIDE_DEALT_ROW;
     need.shared += rows * dealt + rows / (double)folds * bytes_of(input->stored);
@@ -109,8 +117,7 @@ footprint footprint_of_folds(const team *ranks, const build_input *input,
 footprint footprint_of_training(const team *ranks, const build_input *input)
 {
     double rows = (double)input->given.count;
-    /* A tenth is copied for validation, and each epoch deals the rest anew. */
-    double shared = rows * (1.1 * bytes_of(input->given) + 2 * BESIDE_DEALT_ROW);
+    double shared = rows * (training_bytes(input) + (input->borrowed ? bytes_of(input->given) : 0));
     double fingerprints = rows * sizeof(uint64_t);
     return (footprint){shared, fixed_bytes(ranks, shared, 0, input->given.dim) + fingerprints};
 }
