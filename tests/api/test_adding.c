@@ -312,6 +312,23 @@ TEST(scaling_keeps_apart_added_rows_that_only_float64_can)
     cakd_index_free(index);
 }
 
+TEST(an_index_that_clusters_do_not_help_stays_one_cluster)
+{
+    enum { DIM = 100, FIRST = 500 };
+    static double noise[ROWS * DIM];
+    fill_uniform(noise, LENGTH(noise), 2);
+    for (size_t row = 0; row < ROWS; row++)
+        labels[row] = noise[row * DIM] + noise[row * DIM + 1] > 1;
+    cakd_rows all = {noise, CAKD_FLOAT64, ROWS, DIM};
+    cakd_index *index = build_rows(rows_slice(all, 0, FIRST), labels, (cakd_build_options){.k = 5});
+    assert_int_equal(summary_of(index).clusters, 1);
+    assert_succeeded(add_arrays(index, rows_slice(all, FIRST, ROWS - FIRST),
+                                (cakd_labels){labels + FIRST, CAKD_LABELS_INT64, 0, 8}));
+    assert_int_equal(summary_of(index).clusters, 1);
+    assert_search_is_exact(index, all, rows_slice(all, FIRST - 10, 20), K);
+    cakd_index_free(index);
+}
+
 /* Small adds, large ones, and one past four times the rows. */
 static const uint64_t steps[] = {200, 203, 450, 451, 460, 900, 920, 1200};
 
@@ -490,6 +507,7 @@ int test_main(void)
         cmocka_unit_test(ids_continue_and_every_metric_and_encoder_finds_what_a_fresh_build_does),
         cmocka_unit_test(added_rows_are_matched_by_column_name_scaled_and_given_their_keys),
         cmocka_unit_test(scaling_keeps_apart_added_rows_that_only_float64_can),
+        cmocka_unit_test(an_index_that_clusters_do_not_help_stays_one_cluster),
         cmocka_unit_test(ranks_threads_slabs_and_saving_between_adds_change_no_byte),
         cmocka_unit_test(an_index_that_grows_a_hundredfold_is_as_good_as_a_fresh_one),
         cmocka_unit_test(classes_that_arrive_one_by_one_get_clusters_of_their_own),

@@ -3,6 +3,7 @@
 #include "build.h"
 #include "method.h"
 #include "random.h"
+#include "validation.h"
 
 #include <stdlib.h>
 
@@ -111,9 +112,20 @@ static bool is_given_up(const void *stays, const listed_row *row)
     return !((const uint64_t *)stays)[row->home];
 }
 
+/* The build found that clusters do not pay for these rows, and a few more will not change that.
+ * Without inertia, they were only too alike to be parted. */
+static bool stays_unclustered(const directory *old, uint64_t rows)
+{
+    return old->options.method == CAKD_AUTO && old->options.cluster_rule == CAKD_CLUSTERS_AUTO &&
+           old->class_count > 0 && old->centroids.count == 1 && old->inertia > 0 &&
+           rows <= VALIDATION_ROWS;
+}
+
 bool split_outgrown(knn_index *old, bool thorough, roster *list, cluster_map *map,
                     cakd_error *error)
 {
+    if (stays_unclustered(&old->contents, list->end_id - list->first_id))
+        return true;
     const cakd_build_options *options = &old->contents.options;
     choice plan = {.thorough = thorough};
     arena memory = {0};
