@@ -27,6 +27,16 @@ void threads_unbind(void)
     leave_own_core();
 }
 
+static void keep_lowest_failure(size_t item, const cakd_error *own, size_t *lowest,
+                                cakd_error *error)
+{
+#pragma omp critical
+    if (item < *lowest) {
+        *lowest = item;
+        *error = *own;
+    }
+}
+
 bool run_tasks(size_t threads, size_t count, task_fn *task, void *context, cakd_error *error)
 {
     threads = min_size(threads, count);
@@ -45,12 +55,8 @@ bool run_tasks(size_t threads, size_t count, task_fn *task, void *context, cakd_
         while (ok(&own) && (item = next++) < count)
             task(context, item, (size_t)omp_get_thread_num(), &own);
         if (!ok(&own)) {
-            next = count;
-#pragma omp critical
-            if (item < first_failure) {
-                first_failure = item;
-                *error = own;
-            }
+            atomic_store(&next, count);
+            keep_lowest_failure(item, &own, &first_failure, error);
         }
     }
     return ok(error);

@@ -158,7 +158,7 @@ TEST(the_estimate_counts_keys_and_the_types_that_scaling_and_cosine_choose)
     cone.ignore_keys = true;
     cakd_estimate plain = estimate_for(cone, (cakd_build_options){0});
     assert_int_equal(keyed.shared_bytes - plain.shared_bytes, ROWS * sizeof(int64_t));
-    assert_int_equal(estimate_for(cone, (cakd_build_options){.metric = {CAKD_COSINE}}).type,
+    assert_int_equal(estimate_for(cone, (cakd_build_options){.metric.kind = CAKD_COSINE}).type,
                      CAKD_FLOAT64);
 
     const cakd_build_options scaled = {.scale = CAKD_SCALE_STANDARD};
