@@ -57,7 +57,7 @@ static size_t likely_key_bytes(const cakd_data *data, cakd_error *error)
     label_list first = {0};
     if (data->shape.keys && data_files(data) && data->count > 0 && ok(error))
         source_read_keys(&data->files, data->first, min_size(data->count, GLANCED_KEYS), &first,
-                         error);
+                         &(cakd_error){0}); /* Loading decides whether a fault in them matters. */
     size_t own = data_files(data) ? first.view.width : data->arrays.keys.width;
     label_list_free(&first);
     return team_max(&data->context->ranks, data->shape.keys ? own : 0);

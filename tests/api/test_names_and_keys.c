@@ -227,6 +227,7 @@ TEST(other_things_under_the_usual_names_are_passed_over)
     put_array("odd.h5", "/feature_names",
               (test_array){H5T_NATIVE_UINT8, {DIM, TEXT}, .values = names});
     assert_used_without_keys((cakd_files){FILES("odd.h5")});
+    assert_used_without_keys((cakd_files){FILES("odd.h5"), .first_row = ROWS - 3});
 
     const int64_t numbers[ROWS] = {-1};
     put_landsat("other.h5", 0, ROWS, 0);
