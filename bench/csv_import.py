@@ -1,4 +1,4 @@
-"""Times `cakd import` against pandas.read_csv on one core, on tables of several shapes.
+"""Times `cakd import` against pandas.read_csv on one core, on shapes that the matrix lacks.
 
     python bench/csv_import.py FOLDER
 
@@ -21,7 +21,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-Values = NDArray[np.float64] | NDArray[np.int64]
+Values = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -45,15 +45,7 @@ def measurements(random: np.random.Generator, shape: tuple[int, int]) -> Values:
     return np.round(random.lognormal(2, 1.5, shape), 2)
 
 
-def pixels(random: np.random.Generator, shape: tuple[int, int]) -> Values:
-    """Runs of ink on a blank ground."""
-    ink = random.random(shape[0] * shape[1] // 7) < 0.3
-    return random.integers(1, 256, shape) * np.repeat(ink, 7).reshape(shape)
-
-
 TABLES = [
-    Table("pixels", 60_000, 784, pixels),
-    Table("6 decimals", 120_000, 128, normal, "%.6f"),
     Table("17 digits", 150_000, 50, normal),
     Table("numpy.savetxt", 120_000, 50, normal, "%.18e"),
     Table("narrow", 4_000_000, 4, measurements),

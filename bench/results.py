@@ -1,6 +1,6 @@
 """Checks scaling, weights, probabilities and reports by class against scikit-learn.
 
-    python bench/results.py DATA_FOLDER [--cakd build/cakd] [--against OTHER_CAKD]
+    python bench/results.py DATA_FOLDER [--cakd build/cakd]
 
 Each set is split at random, four fifths for training. Exits with 1 if a check fails.
 """
@@ -29,7 +29,6 @@ COMPARED_QUERIES = 2000
 # Scaled rows are float32, so distances this close count as a tie, and shares may differ this much.
 TOLERANCE = 1e-5
 MOST_F1_LOST = 0.2
-TIMED_RUNS = 15
 
 
 @dataclass
@@ -116,41 +115,19 @@ def check(cakd: Path, name: str, data: Split, scale: str, weights: str) -> bool:
     return passed
 
 
-def compare_speed(programs: list[Path], name: str, data: Split) -> None:
-    """The least compute time of plain classification, with the programs taking turns."""
-    indexes = [
-        build(cakd, data).rename(data.path.with_name(f"{i}.cakd"))
-        for i, cakd in enumerate(programs)
-    ]
-    seconds = [
-        [
-            classify(*pair, data)["seconds"]["compute"]
-            for pair in zip(programs, indexes, strict=True)
-        ]
-        for _ in range(TIMED_RUNS)
-    ]
-    own, other = np.min(seconds, axis=0)
-    print(f"{name:13} {own:10.5f} s against {other:10.5f} s: {own / other:.2f}", flush=True)
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of data sets")
     parser.add_argument("--cakd", type=Path, default=Path("build/cakd"))
     parser.add_argument("--sets", default=SETS, help="their names, between commas")
-    parser.add_argument("--against", type=Path, help="only time plain classification, beside this")
     asked = parser.parse_args()
     passed = True
-    if not asked.against:
-        print("set           scale     weights    untied  largest gap  by class  knn F1 auto F1")
+    print("set           scale     weights    untied  largest gap  by class  knn F1 auto F1")
     with tempfile.TemporaryDirectory() as folder:
         for name in asked.sets.split(","):
             data = shuffled(asked.data / f"{name}.h5", Path(folder))
-            if asked.against:
-                compare_speed([asked.cakd, asked.against], name, data)
-            else:
-                for scale, weights in SETTINGS:
-                    passed &= check(asked.cakd, name, data, scale, weights)
+            for scale, weights in SETTINGS:
+                passed &= check(asked.cakd, name, data, scale, weights)
     return 0 if passed else 1
 
 

@@ -14,8 +14,7 @@ from pathlib import Path
 import h5py
 import torch
 from torch import Tensor
-
-from encoder import Problem, Theirs, torch_network
+from torch_model import Problem, Theirs, torch_network
 
 
 def encode(side: Theirs, rows: Tensor, batch: int) -> Tensor:
