@@ -1,9 +1,7 @@
 #include "number_text.h"
 
 #include "numbers.h"
-#include "short_number.h"
 
-#include <endian.h>
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -35,22 +33,52 @@ typedef struct {
 
 #define INLINE static inline __attribute__((always_inline))
 
+/* These two take characters less '0'. */
+INLINE uint64_t mark_non_digits(uint64_t bytes)
+{
+    return (((bytes & EACH_BYTE * 0x7f) + EACH_BYTE * (0x80 - 10)) | bytes) & EACH_BYTE * 0x80;
+}
+
+INLINE uint64_t join_eight_digits(uint64_t bytes)
+{
+    bytes = (bytes * (1 + (10 << 8)) >> 8) & 0x00ff00ff00ff00ff;
+    bytes = (bytes * (1 + (100 << 16)) >> 16) & 0x0000ffff0000ffff;
+    return bytes * (1 + (10000ULL << 32)) >> 32;
+}
+
+/* The commonest cell, up to eight digits and marks, in one step: it is `digits` / 10^`decimals`.
+ * False for anything else, even if it is a number. */
+INLINE bool scan_short(span cell, char mark, uint64_t *digits, size_t *decimals)
+{
+    if (cell.length - 1 >= sizeof(uint64_t))
+        return false;
+    uint64_t bytes = (eight_characters(cell.text) ^ EACH_BYTE * '0') << (64 - 8 * cell.length);
+    uint64_t others = mark_non_digits(bytes);
+    if (others) {
+        unsigned place = (unsigned)__builtin_ctzll(others) - 7;
+        if ((others & (others - 1)) || (char)((bytes >> place) ^ '0') != mark || cell.length == 1)
+            return false;
+        /* The digits before the mark move up into its place. */
+        uint64_t before = ((uint64_t)1 << place) - 1;
+        bytes = (bytes & before) << 8 | (bytes & ~before << 8);
+        *decimals = 7 - place / 8;
+    }
+    *digits = join_eight_digits(bytes);
+    return true;
+}
+
 /* Eight characters at a time, with no branch on how many of them are digits. */
 INLINE const char *scan_digits(const char *text, uint64_t *digits)
 {
     static const uint32_t scales[] = {1,      10,      100,      1000,     10000,
                                       100000, 1000000, 10000000, 100000000};
-    const uint64_t each_byte = 0x0101010101010101;
+
     for (unsigned count = 8; count == 8; text += count) {
-        uint64_t bytes = 0;
-        memcpy(&bytes, text, sizeof bytes);
-        bytes = le64toh(bytes) ^ (each_byte * '0');
-        uint64_t others = ((bytes + each_byte * (0x80 - 10)) | bytes) & (each_byte * 0x80);
+        uint64_t bytes = eight_characters(text) ^ EACH_BYTE * '0';
+        uint64_t others = mark_non_digits(bytes);
         count = others ? (unsigned)__builtin_ctzll(others) / 8 : 8;
-        bytes = bytes << (32 - 4 * count) << (32 - 4 * count);
-        bytes = (bytes * (1 + (10 << 8)) >> 8) & 0x00ff00ff00ff00ff;
-        bytes = (bytes * (1 + (100 << 16)) >> 16) & 0x0000ffff0000ffff;
-        *digits = *digits * scales[count] + (bytes * (1 + (10000ULL << 32)) >> 32);
+        *digits = *digits * scales[count] +
+                  join_eight_digits(bytes << (32 - 4 * count) << (32 - 4 * count));
     }
     return text;
 }

@@ -5,10 +5,9 @@
 
 #include "span.h"
 
+#include <endian.h>
 #include <stdint.h>
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
+#include <string.h>
 
 /** The functions that scan may read this many bytes past the character that stops them. */
 enum { NUMBER_PADDING = 16 };
@@ -27,22 +26,34 @@ typedef struct {
     int64_t long_integer; /**< The exact value if it is an integer past 2^53, and otherwise 0. */
 } number;
 
-/** Finds the first `one`, `other` or '\n'. A short cell's length costs no guessed branch. */
+/* Text is read eight characters to a word, so that a short cell's length costs no guessed branch.
+ */
+#define EACH_BYTE UINT64_C(0x0101010101010101)
+
+static inline uint64_t eight_characters(const char *text)
+{
+    uint64_t bytes = 0;
+    memcpy(&bytes, text, sizeof bytes);
+    return le64toh(bytes);
+}
+
+/** Sets the top bit of the first byte that is `wanted`, and perhaps of later ones. */
+static inline uint64_t mark_first(uint64_t bytes, char wanted)
+{
+    bytes ^= EACH_BYTE * (uint8_t)wanted;
+    return (bytes - EACH_BYTE) & ~bytes & EACH_BYTE * 0x80;
+}
+
+/** Finds the first `one`, `other` or '\n'. */
 static inline const char *scan_to(const char *text, char one, char other)
 {
-#ifdef __SSE2__
-    for (;; text += sizeof(__m128i)) {
-        __v16qi bytes = (__v16qi)_mm_loadu_si128((const __m128i *)text);
-        int found =
-            _mm_movemask_epi8((__m128i)((bytes == one) | (bytes == other) | (bytes == '\n')));
+    for (;; text += sizeof(uint64_t)) {
+        uint64_t bytes = eight_characters(text);
+        uint64_t found =
+            mark_first(bytes, one) | mark_first(bytes, other) | mark_first(bytes, '\n');
         if (found)
-            return text + __builtin_ctz((unsigned)found);
+            return text + __builtin_ctzll(found) / 8;
     }
-#else
-    while (*text != one && *text != other && *text != '\n')
-        text++;
-    return text;
-#endif
 }
 
 /** Reads a finite number in plain form, such as -1.5e3. Returns its end, or NULL if there is none.
@@ -51,7 +62,7 @@ const char *number_scan(const char *text, number_style style, number *read);
 
 /** Reads up to `count` cells of one line that are numbers, in quotes or not, and returns how many.
  *  Moves `text` past the `delimiter` or '\n' after the last. Stops before a long integer.
- *  NUMBER_PADDING bytes before the text must be readable too. */
+ */
 size_t number_scan_run(const char **text, char delimiter, number_style style, size_t count,
                        double *values);
 
