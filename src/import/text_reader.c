@@ -70,14 +70,11 @@ static bool read_chunk(text_reader *reader)
 {
     size_t kept = reader->end - reader->next;
     size_t most = (size_t)CHUNK_BYTES * (reader->encoding ? MOST_GROWTH_IN_DECODING : 1);
-    char *text = buffer_reserve(&reader->text, NUMBER_PADDING + kept + most + 1 + NUMBER_PADDING, 1,
-                                reader->error);
+    char *text = buffer_reserve(&reader->text, kept + most + 1 + NUMBER_PADDING, 1, reader->error);
     if (!text)
         return false;
-    if (reader->next != NUMBER_PADDING)
-        memmove(text + NUMBER_PADDING, text + reader->next, kept);
-    memset(text, 0, NUMBER_PADDING);
-    kept += NUMBER_PADDING;
+    if (reader->next > 0)
+        memmove(text, text + reader->next, kept);
     size_t added = 0;
     if (reader->encoding) {
         added = read_decoded(reader, text + kept);
@@ -85,7 +82,7 @@ static bool read_chunk(text_reader *reader)
         added = byte_stream_read(reader->stream, text + kept, CHUNK_BYTES);
         reader->ended = added < CHUNK_BYTES;
     }
-    reader->next = NUMBER_PADDING;
+    reader->next = 0;
     reader->end = kept + unify_line_ends(reader, text + kept, added);
     if (reader->ended && reader->end > reader->next && text[reader->end - 1] != '\n')
         text[reader->end++] = '\n';

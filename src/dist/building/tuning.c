@@ -42,8 +42,7 @@ static void ignore_answers(void *context, size_t first, const seeker *answers, s
 static double measure_demand(knn_index *index, const dataset *queries, job task, cakd_error *error)
 {
     directory *contents = &index->contents;
-    if (task.border == 0)
-        return (double)contents->rows;
+
     arena memory = {0};
     uint64_t scanned = 0;
     TAKE(&memory, task.visits, contents->piece_count, error);
@@ -153,8 +152,8 @@ static bool find_border(tuning *state, cakd_error *error)
     contents->border = found.border;
     job task = job_for_vote(goal.k, found.border);
     task.class_suffices = true;
-    if (found.border < INFINITY)
-        index->scanned_a_vote = measure_demand(index, &voters, task, error);
+    index->scanned_a_vote =
+        measure_demand(index, found.border < INFINITY ? &voters : &state->few, task, error);
 done:
     dataset_free(&voters);
     dataset_free(&blends);
