@@ -115,7 +115,7 @@ static void *take_alone(arena *memory, size_t count, size_t size, int advice, ca
     block *own = block_create(count * size, advice, error);
     void *taken = take_from(memory, own, count * size, error);
     block_release(own);
-    return taken;
+    return taken; // NOLINT(clang-analyzer-unix.Malloc): the arena now has a claim on the block.
 }
 
 void *arena_take(arena *memory, size_t count, size_t size, cakd_error *error)

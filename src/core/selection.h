@@ -46,6 +46,8 @@ static inline bool nearer(neighbor a, neighbor b)
         double distance;
         uint64_t bits;
     } first = {a.distance}, second = {b.distance};
+    /* The analyser cannot bound a count that grows by a comparison, and imagines unset rows. */
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult)
     return first.bits < second.bits + (a.tag < b.tag);
 }
 

@@ -43,7 +43,7 @@ TEST(detached_items_outlive_their_neighbours)
     arena memory = {0};
     arena parts[PARTS];
     uint8_t *items[PARTS];
-    for (uint8_t part = 0; part < PARTS; part++) {
+    for (int part = 0; part < PARTS; part++) {
         assert_non_null(TAKE(&memory, items[part], BYTES, &error));
         assert_int_equal(items[part][0] | items[part][BYTES - 1], 0);
         memset(items[part], part + 1, BYTES);

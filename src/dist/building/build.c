@@ -208,12 +208,12 @@ bool index_build_on(const team *ranks, dataset *data, const cakd_build_options *
     bool published = traits_of(resolved.method).published && data->classes;
     bool grouped = data->groups != NULL;
     *built = NULL;
-    if ((published ? build_published : build_plain)(ranks, data, &design, built, error)) {
-        (*built)->contents.grouped = grouped;
-    } else {
+    if (!(published ? build_published : build_plain)(ranks, data, &design, built, error)) {
         index_free(*built);
         *built = NULL;
     }
+    if (*built)
+        (*built)->contents.grouped = grouped;
     meter_stage(ranks, CAKD_PHASE_OTHER);
     dataset_free(data);
     return ok(error);
