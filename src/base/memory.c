@@ -64,9 +64,9 @@ static char *map_pages(size_t bytes, int advice)
 
 static block *block_create(size_t bytes, int advice, cakd_error *error)
 {
-    block *made = allocate(1, sizeof *made, error);
+    block *made = malloc(sizeof *made);
     if (!made)
-        return NULL;
+        return run_out(1, bytes, error);
     *made = (block){.capacity = bytes, .claims = 1};
     if (bytes >= HUGE_PAGE) {
         made->capacity = round_up(bytes, (size_t)sysconf(_SC_PAGESIZE));
@@ -96,9 +96,9 @@ static void *take_from(arena *memory, block *source, size_t bytes, cakd_error *e
     if (!source)
         return NULL;
     if (!memory->newest || memory->newest->held != source) {
-        claim *added = allocate(1, sizeof *added, error);
+        claim *added = malloc(sizeof *added);
         if (!added)
-            return NULL;
+            return run_out(1, bytes, error);
         *added = (claim){memory->newest, source};
         memory->newest = added;
         source->claims++;

@@ -37,20 +37,20 @@ static void choose_centre(double *centre, cakd_rows rows)
     }
 }
 
-/* Images and other sparse data have many axes on which a whole cluster is zero, or at its centre.
- */
-static void list_live_words(panel_set *set, cakd_rows rows, size_t per_word, uint8_t *centre,
-                            uint8_t *restrict differing)
+static size_t values_a_word(panel_code code)
+{
+    return code == CODE_BYTES ? 4 : code == CODE_SHORTS ? 2 : 1;
+}
+
+/* Images and other sparse data have many axes on which a whole cluster is zero, or constant. */
+static void list_live_words(panel_set *set, cakd_rows rows, const kernel_table *kernels,
+                            uint8_t *centre, uint8_t *differing)
 {
     size_t bytes = row_bytes(rows);
     if (set->centre)
         convert_values(set->wide_centre, CAKD_FLOAT64, rows.dim, centre, rows.type);
-    for (size_t row = 0; row < rows.count; row++) {
-        const uint8_t *values = row_at(rows, row);
-        for (size_t i = 0; i < bytes; i++)
-            differing[i] |= values[i] ^ centre[i];
-    }
-    size_t word_bytes = per_word * type_size(rows.type);
+    kernels->mark_differences(&rows, centre, differing);
+    size_t word_bytes = values_a_word(set->code) * type_size(rows.type);
     for (uint32_t word = 0; word < set->words; word++) {
         bool live = set->code == CODE_SUM || set->code == CODE_LARGEST;
         for (size_t i = word * word_bytes; i < min_size(bytes, (word + 1) * word_bytes); i++)
@@ -70,11 +70,6 @@ static panel_code plain_code(cakd_rows rows, norm_kind norm, const kernel_table 
         return CODE_BYTES;
     return rows.dim >= NARROWEST_SHORTS && kernels->quickest != CODE_FLOATS ? CODE_SHORTS
                                                                             : CODE_FLOATS;
-}
-
-static size_t values_a_word(panel_code code)
-{
-    return code == CODE_BYTES ? 4 : code == CODE_SHORTS ? 2 : 1;
 }
 
 size_t filter_bytes_a_row(cakd_rows rows, norm_kind norm, const kernel_table *kernels)
@@ -104,12 +99,11 @@ bool filter_create(filter *packed, cakd_rows rows, norm_kind norm, size_t panels
 {
     panel_set set = {.dim = rows.dim, .scale = 1, .wide = rows.type == CAKD_FLOAT64};
     choose_code(&set, rows, norm, kernels, memory, error);
-    size_t per_word = values_a_word(set.code);
-    set.words = divide_up(rows.dim, per_word);
+    set.words = divide_up(rows.dim, values_a_word(set.code));
     arena scratch = {0};
     uint8_t *two_rows = arena_take(&scratch, 2, row_bytes(rows), error);
     if (TAKE(memory, set.live_words, set.words, error) && ok(error))
-        list_live_words(&set, rows, per_word, two_rows, two_rows + row_bytes(rows));
+        list_live_words(&set, rows, kernels, two_rows, two_rows + row_bytes(rows));
     arena_free(&scratch);
     TAKE(memory, set.panels, panels * set.live_count * PANEL_ROWS, error);
     TAKE(memory, set.terms, panels, error);
@@ -122,44 +116,23 @@ bool filter_create(filter *packed, cakd_rows rows, norm_kind norm, size_t panels
     return ok(error);
 }
 
-/* Leaves the row's words in `scratch`, and its terms in lane `lane`. */
-static void code_row(filter *packed, const kernel_table *kernels, cakd_rows row, uint32_t *scratch,
-                     panel_terms *terms, size_t lane)
-{
-    const panel_set *set = &packed->set;
-    coded_vector coded = {.words = scratch};
-    kernels->code(set, row.values, row.type, &coded);
-    if (set->code != CODE_BYTES) {
-        terms->norm.real[lane] = coded.norm;
-        terms->unit[lane] = coded.unit;
-        packed->overflows |= !(coded.norm < LARGEST_NORM);
-        return;
-    }
-    /* Rows are the unsigned side of the product. */
-    for (size_t word = 0, words = set->words; word < words; word++)
-        scratch[word] ^= 0x80808080U;
-    uint32_t sum = 0;
-    for (size_t i = 0, dim = set->dim; i < dim; i++)
-        sum += ((const uint8_t *)scratch)[i];
-    terms->norm.whole[lane] = coded.whole_norm - 256 * sum;
-    packed->row_shift = max_real(packed->row_shift, 1.01 * sqrtf(coded.clipped + coded.rounded));
-}
-
 void filter_fill(filter *packed, const kernel_table *kernels, cakd_rows rows, size_t first,
                  uint32_t *scratch)
 {
     const panel_set *set = &packed->set;
-    for (size_t row = 0; row < round_up(rows.count, PANEL_ROWS); row++) {
-        size_t panel = first + row / PANEL_ROWS;
-        size_t lane = row % PANEL_ROWS;
-        panel_terms *terms = &set->terms[panel];
-        if (row >= rows.count) {
-            terms->floor[lane] = INFINITY;
-            continue;
+    coded_vector coded[PANEL_ROWS];
+    for (size_t done = 0; done < rows.count; done += PANEL_ROWS) {
+        size_t count = min_size(PANEL_ROWS, rows.count - done);
+        for (size_t lane = 0; lane < count; lane++) {
+            coded_vector *row = &coded[lane];
+            *row = (coded_vector){.words = scratch + lane * coded_words(rows.dim)};
+            kernels->code(set, row_at(rows, done + lane), rows.type, row);
+            packed->overflows |= !(row->norm < LARGEST_NORM);
+            packed->row_shift =
+                max_real(packed->row_shift, 1.01 * sqrtf(row->clipped + row->rounded));
         }
-        code_row(packed, kernels, rows_slice(rows, row, 1), scratch, terms, lane);
-        uint32_t *column = set->panels + panel * set->live_count * PANEL_ROWS + lane;
-        for (size_t live = 0, count = set->live_count; live < count; live++)
-            column[live * PANEL_ROWS] = scratch[set->live_words[live]];
+        for (size_t lane = count; lane < PANEL_ROWS; lane++)
+            coded[lane] = coded[0];
+        kernels->pack(set, first + done / PANEL_ROWS, coded, count);
     }
 }

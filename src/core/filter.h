@@ -27,7 +27,7 @@ bool filter_create(filter *packed, cakd_rows rows, norm_kind norm, size_t panels
 /** The most that panels take for each of such rows. */
 size_t filter_bytes_a_row(cakd_rows rows, norm_kind norm, const kernel_table *kernels);
 
-/** Packs `rows` from the start of panel `first`. `scratch` has room for coded_words. */
+/** Packs `rows` from the start of panel `first`. `scratch` has room for PANEL_ROWS coded rows. */
 void filter_fill(filter *packed, const kernel_table *kernels, cakd_rows rows, size_t first,
                  uint32_t *scratch);
 

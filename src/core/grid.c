@@ -40,7 +40,11 @@ bool fit_grid(cakd_rows rows, const kernel_table *kernels, double *corner, float
     if (!wide)
         return false;
     double *highest = wide + padded_dim(dim);
-    find_extent(kernels, rows, wide, corner, highest);
+    for (size_t axis = 0; axis < dim; axis++) {
+        corner[axis] = INFINITY;
+        highest[axis] = -INFINITY;
+    }
+    kernels->extend(&rows, corner, highest);
     double longest = 0;
     for (size_t axis = 0; axis < dim; axis++)
         longest = max_real(longest, highest[axis] - corner[axis]);
@@ -58,20 +62,4 @@ bool fit_grid(cakd_rows rows, const kernel_table *kernels, double *corner, float
     *scale = fine ? (float)(1 / step) : 1;
     free(wide);
     return fine;
-}
-
-void find_extent(const kernel_table *kernels, cakd_rows rows, double *wide, double *restrict lowest,
-                 double *restrict highest)
-{
-    for (size_t axis = 0; axis < rows.dim; axis++) {
-        lowest[axis] = INFINITY;
-        highest[axis] = -INFINITY;
-    }
-    for (size_t row = 0; row < rows.count; row++) {
-        kernels->widen(row_at(rows, row), rows.type, rows.dim, wide);
-        for (size_t axis = 0; axis < rows.dim; axis++) {
-            lowest[axis] = min_real(lowest[axis], wide[axis]);
-            highest[axis] = max_real(highest[axis], wide[axis]);
-        }
-    }
 }

@@ -9,8 +9,4 @@
 bool fit_grid(cakd_rows rows, const kernel_table *kernels, double *corner, float *scale,
               cakd_error *error);
 
-/** Each axis's lowest and highest value. `wide` is scratch for padded_dim values. */
-void find_extent(const kernel_table *kernels, cakd_rows rows, double *wide, double *lowest,
-                 double *highest);
-
 #endif

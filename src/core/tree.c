@@ -44,7 +44,8 @@ static void store_rows(tree *built, const tree_input *input, const twin_list *tw
 static bool pack_leaves(tree *built, size_t panels, const kernel_table *kernels, arena *memory,
                         cakd_error *error)
 {
-    uint32_t *scratch = allocate(coded_words(built->points.dim), sizeof *scratch, error);
+    uint32_t *scratch =
+        allocate(PANEL_ROWS * coded_words(built->points.dim), sizeof *scratch, error);
     if (scratch && filter_create(&built->packed, built->points, built->rule.norm, panels, kernels,
                                  memory, error))
         for (size_t node = 0; node < built->node_count; node++) {

@@ -7,11 +7,9 @@
 
 enum { BLOCK_BYTES = 64 << 10 };
 
-/* On the spool, a block is its size and then its keys. A key is this, and then its text. */
-typedef struct __attribute__((packed)) {
-    int64_t value;
-    uint16_t length;
-} key_header;
+/* On the spool, a block is its size and then its keys. A key is its length, then its value unless
+ * the column has had a word by then, then its text. */
+typedef uint16_t key_length;
 
 /* Keys of mixed lengths would make the processor guess wrong in every memcpy and every loop over
  * them, so short ones move as one of these. */
@@ -98,14 +96,17 @@ bool keys_add(key_column *keys, span key, uint64_t line)
         if (is_missing(key) && keys->gaps++ == 0)
             keys->first_gap_line = line;
     }
-    key_header header = {value, (uint16_t)key.length};
-    size_t bytes = sizeof header + key.length;
+    size_t value_bytes = keys->words == 0 ? sizeof value : 0;
+    size_t bytes = sizeof(key_length) + value_bytes + key.length;
     if ((keys->pending_bytes + bytes > BLOCK_BYTES && !write_pending(keys)) ||
         (!keys->pending.data &&
          !buffer_reserve(&keys->pending, BLOCK_BYTES + KEY_PADDING, 1, keys->error)))
         return false;
     char *to = (char *)keys->pending.data + keys->pending_bytes;
-    copy_key(mempcpy(to, &header, sizeof header), key);
+    to = mempcpy(to, &(key_length){(key_length)key.length}, sizeof(key_length));
+    memcpy(to, &value, sizeof value);
+    copy_key(to + value_bytes, key);
+    keys->valued += value_bytes > 0;
     keys->pending_bytes += bytes;
     keys->longest = max_size(keys->longest, key.length);
     keys->count++;
@@ -148,13 +149,15 @@ bool keys_next(key_column *keys, label_list *list)
         if (keys->read_bytes == keys->pending_bytes && !read_block(keys))
             return false;
         const char *from = (const char *)keys->pending.data + keys->read_bytes;
-        key_header header;
-        memcpy(&header, from, sizeof header);
+        key_length length = 0;
+        memcpy(&length, from, sizeof length);
+        size_t before_text =
+            sizeof length + (keys->count_read + i < keys->valued ? sizeof(int64_t) : 0);
         if (shape.kind == CAKD_LABELS_TEXT)
-            copy_key(to, (span){from + sizeof header, header.length});
+            copy_key(to, (span){from + before_text, length});
         else
-            memcpy(to, from, sizeof header.value);
-        keys->read_bytes += sizeof header + header.length;
+            memcpy(to, from + sizeof length, sizeof(int64_t));
+        keys->read_bytes += before_text + length;
     }
     keys->count_read += count;
     return to && ok(keys->error);

@@ -16,8 +16,9 @@ typedef struct {
     char mark;       /**< The decimal mark, as in 1.0. */
     uint64_t count;
     size_t longest;
-    uint64_t words; /**< How many are not whole numbers. */
-    uint64_t gaps;  /**< How many of those are words for a missing value, such as NA. */
+    uint64_t words;  /**< How many are not whole numbers. */
+    uint64_t gaps;   /**< How many of those are words for a missing value, such as NA. */
+    uint64_t valued; /**< How many come before the first word. */
     uint64_t first_gap_line;
     char first_word[CAKD_MAX_LABEL_BYTES + 1];
     spool kept;

@@ -54,6 +54,14 @@ INLINE double fold_sum(doubles v)
     return two[0] + two[1];
 }
 
+INLINE words interleave(words a, words b, size_t half)
+{
+    __m256i low = _mm256_unpacklo_epi32((__m256i)a, (__m256i)b);
+    __m256i high = _mm256_unpackhi_epi32((__m256i)a, (__m256i)b);
+    return (words)(half ? _mm256_permute2x128_si256(low, high, 0x31)
+                        : _mm256_permute2x128_si256(low, high, 0x20));
+}
+
 INLINE unsigned mask_at_most(floats a, floats b)
 {
     return (unsigned)_mm256_movemask_ps((floats)(a <= b));

@@ -49,6 +49,13 @@ INLINE double fold_sum(doubles v)
     return two[0] + two[1];
 }
 
+INLINE words interleave(words a, words b, size_t half)
+{
+    words order = {0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23};
+    return (words)_mm512_permutex2var_epi32((__m512i)a, (__m512i)(order + (half ? 8 : 0)),
+                                            (__m512i)b);
+}
+
 INLINE unsigned mask_at_most(floats a, floats b)
 {
     return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ);

@@ -9,6 +9,9 @@
 /* Adding this rounds a small float, and leaves the integer in the low bits. */
 #define ROUNDER 0x1.8p23F
 
+/* Flipping these takes 128 from each byte of a word, or gives it back. */
+#define BYTE_SIGNS 0x80808080U
+
 /* `count` values from `first`, as floats. */
 INLINE floats load_values(const void *values, cakd_type type, size_t first, size_t count)
 {
@@ -86,14 +89,21 @@ INLINE void code_bytes(const panel_set *given, const void *values, cakd_type typ
     byte_sums sums = {{0}, {0}, {0}};
     uint8_t *bytes = (uint8_t *)coded->words;
     size_t dim = set->dim;
+    bool whole = type == CAKD_UINT8 && mapping == AS_GIVEN;
     size_t i = 0;
+    for (; whole && i + sizeof(words) <= dim; i += sizeof(words)) {
+        words given_bytes = load_words((const uint8_t *)values + i);
+        words even = byte_half(given_bytes, 0);
+        words odd = byte_half(given_bytes, 1);
+        sums.squares += dot_shorts(dot_shorts(all_words(0), even, even), odd, odd);
+        store_floats(bytes + i, (floats)(given_bytes ^ BYTE_SIGNS));
+    }
     for (; i + LANES <= dim; i += LANES)
         code_some_bytes(set, values, type, mapping, i, LANES, bytes, &sums);
     if (i < dim)
         code_some_bytes(set, values, type, mapping, i, dim - i, bytes, &sums);
     coded->norm = 0;
     coded->whole_norm = lane_total(sums.squares);
-    bool whole = type == CAKD_UINT8 && mapping == AS_GIVEN;
     coded->clipped = whole ? 0 : lane_sum(sums.clipped);
     coded->rounded = whole ? 0 : lane_sum(sums.rounded);
 #ifndef HAS_DOT_BYTES

@@ -78,6 +78,9 @@ typedef struct {
     /** Codes a query, or a row. CODE_BYTES gives int8, less 128. */
     void (*code)(const panel_set *set, const void *values, cakd_type type, coded_vector *coded);
 
+    /** Fills a panel and its terms from PANEL_ROWS coded rows. Only the first `count` can score. */
+    void (*pack)(const panel_set *set, size_t panel, const coded_vector *rows, size_t count);
+
     /** Scores `count` queries against `panels` panels from `first`. Query i's scores start at
      *  `scores + i * stride`. `queries` and `scores` have room for TILE, which may all be used. */
     void (*score)(const panel_set *set, size_t first, size_t panels, const coded_vector *queries,
@@ -101,6 +104,12 @@ typedef struct {
      */
     void (*measure)(norm_kind norm, const double *query, const cakd_rows *rows,
                     const uint32_t *picks, size_t count, double *distances);
+
+    /** Widens each axis's range to hold the rows. */
+    void (*extend)(const cakd_rows *rows, double *lowest, double *highest);
+
+    /** Sets in `marks` each bit in which some row differs from the row `model`. */
+    void (*mark_differences)(const cakd_rows *rows, const uint8_t *model, uint8_t *marks);
 
     /** The first value that is NaN or larger in size than `limit`, or `count` if none is. */
     size_t (*find_beyond)(const float *values, size_t count, float limit);

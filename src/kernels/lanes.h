@@ -44,6 +44,12 @@ INLINE floats magnitudes(floats vector)
     return (floats)((words)vector & 0x7fffffffU);
 }
 
+/* The even bytes of each word, or the odd ones, as unsigned shorts. */
+INLINE words byte_half(words bytes, size_t half)
+{
+    return half ? (words)((halves)bytes >> 8) : bytes & 0x00ff00ffU;
+}
+
 INLINE floats choose(ints condition, floats yes, floats no)
 {
     return (floats)(((ints)yes & condition) | ((ints)no & ~condition));

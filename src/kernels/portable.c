@@ -47,6 +47,12 @@ INLINE double fold_sum(doubles v)
     return v[0] + v[1];
 }
 
+/* Takes turns between the lower halves of the two, or between their upper halves. */
+INLINE words interleave(words a, words b, size_t half)
+{
+    return (words){a[2 * half], b[2 * half], a[2 * half + 1], b[2 * half + 1]};
+}
+
 /* Bit i is set if a[i] <= b[i]. */
 INLINE unsigned mask_at_most(floats a, floats b)
 {

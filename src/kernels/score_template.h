@@ -30,8 +30,7 @@ INLINE void accumulate(panel_code code, size_t pass, running_sum *sum, words row
         (void)pass;
         sum->whole = dot_bytes(sum->whole, rows, one);
 #else
-        sum->whole = dot_shorts(sum->whole,
-                                pass == 0 ? rows & 0x00ff00ffU : (words)((halves)rows >> 8), one);
+        sum->whole = dot_shorts(sum->whole, byte_half(rows, pass), one);
 #endif
         break;
     case CODE_SHORTS:

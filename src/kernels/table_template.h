@@ -1,18 +1,23 @@
 /* Builds KERNEL_TABLE from the primitives of the file that includes this one. */
 #include "code_template.h"
 #include "measure_template.h"
+#include "pack_template.h"
 #include "pick_template.h"
 #include "rank_template.h"
 #include "score_template.h"
+#include "survey_template.h"
 
 const kernel_table KERNEL_TABLE = {
     .code = code_vector,
+    .pack = pack,
     .score = score,
     .kth_score = kth_score,
     .pick = pick,
     .rank = rank,
     .widen = widen,
     .measure = measure,
+    .extend = extend,
+    .mark_differences = mark_differences,
     .find_beyond = find_beyond,
     .quickest = QUICKEST_CODE,
 };

@@ -1,6 +1,5 @@
 #include "means.h"
 
-#include "grid.h"
 #include "grouping.h"
 
 enum { EXTENT_SPAN = 4096, CLUSTERS_A_TASK = 4, MEANS_A_TASK = 64, ROWS_AHEAD = 4 };
@@ -25,7 +24,7 @@ static tally *tally_at(const cluster_means *means, void *tallies, size_t index)
 typedef struct {
     const thread_crew *workers;
     cakd_rows rows;
-    double *room; /* By thread: the lowest and highest values so far, then those of one span. */
+    double *room; /* By thread: the lowest values so far, then the highest. */
 } survey;
 
 static void widen_extent(double *extent, const double *other, size_t dim)
@@ -40,12 +39,9 @@ static void survey_span(void *context, size_t first, size_t end, size_t thread, 
 {
     (void)error;
     const survey *work = context;
-    scanner *scratch = crew_scanner(work->workers, thread);
-    size_t dim = work->rows.dim;
-    double *extent = work->room + 4 * dim * thread;
-    find_extent(scratch->kernels, rows_slice(work->rows, first, end - first), scratch->wide,
-                extent + 2 * dim, extent + 3 * dim);
-    widen_extent(extent, extent + 2 * dim, dim);
+    cakd_rows span = rows_slice(work->rows, first, end - first);
+    double *extent = work->room + 2 * span.dim * thread;
+    crew_scanner(work->workers, thread)->kernels->extend(&span, extent, extent + span.dim);
 }
 
 static void choose_fixed_point(cluster_means *means, const row_sample *all, double *room,
@@ -55,7 +51,7 @@ static void choose_fixed_point(cluster_means *means, const row_sample *all, doub
     size_t dim = all->rows.dim;
     /* Bytes need no pass to find their range. */
     bool bytes = all->rows.type == CAKD_UINT8;
-    for (double *extent = room; extent < room + 4 * dim * ranks->threads; extent += 4 * dim)
+    for (double *extent = room; extent < room + 2 * dim * ranks->threads; extent += 2 * dim)
         for (size_t axis = 0; axis < dim; axis++) {
             extent[axis] = bytes ? 0 : INFINITY;
             extent[dim + axis] = bytes ? UINT8_MAX : -INFINITY;
@@ -63,7 +59,7 @@ static void choose_fixed_point(cluster_means *means, const row_sample *all, doub
     run_spans(means->workers->ranks->threads, bytes ? 0 : all->rows.count, EXTENT_SPAN, survey_span,
               &(survey){means->workers, all->rows, room}, error);
     for (size_t thread = 1; thread < ranks->threads; thread++)
-        widen_extent(room, room + 4 * dim * thread, dim);
+        widen_extent(room, room + 2 * dim * thread, dim);
     means->origin = room;
     means->scale = room + dim;
     team_reduce_reals(ranks, TEAM_MIN, means->origin, dim);
@@ -84,7 +80,7 @@ bool means_create(cluster_means *means, const thread_crew *workers, const row_sa
     *means = (cluster_means){.workers = workers, .centroids = centroids, .first_own = first};
     arena *memory = &means->memory;
     void *own = arena_take(memory, count, row_bytes(centroids), error);
-    double *room = arena_take(memory, 4 * centroids.dim * ranks->threads, sizeof *room, error);
+    double *room = arena_take(memory, 2 * centroids.dim * ranks->threads, sizeof *room, error);
     means->own = (cakd_rows){own, centroids.type, count, centroids.dim};
     means->sums = arena_take(memory, count, tally_bytes(means), error);
     TAKE(memory, means->moved, centroids.count, error);
