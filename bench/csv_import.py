@@ -119,9 +119,6 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", nargs="+", choices=[table.name for table in TABLES])
     options = parser.parse_args()
-    # Otherwise Open MPI spends a third of a second looking for a network.
-    os.environ.setdefault("OMPI_MCA_pml", "ob1")
-    os.environ.setdefault("OMPI_MCA_ess_singleton_isolated", "1")
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     print(f"pandas {pd.__version__}\n")
     print("| Table | Shape | MB | cakd s | pandas s | Speed-up | In processor time |")

@@ -91,6 +91,8 @@ static void shorten_mpi_start(void)
         setenv("OMPI_MCA_ess_singleton_isolated", "1", false);
         /* Isolated processes all name the same session folder, and would race to remove it. */
         setenv("OMPI_MCA_orte_create_session_dirs", "0", false);
+        /* Listing the node's devices would take as long as the rest of the start. */
+        setenv("HWLOC_COMPONENTS", "-linuxio,linux,stop", false);
     }
 }
 

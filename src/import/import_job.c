@@ -14,6 +14,7 @@ import_job import_begin(const team *ranks, const char *input, const cakd_import_
                       .columns.output = output};
     for (size_t key = 0; key < KEY_COUNT; key++)
         job.keys[key] = keys_begin(output, error);
+    job.keys[KEY_LABELS].plus_is_sign = true;
     return job;
 }
 

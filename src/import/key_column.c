@@ -59,16 +59,17 @@ const char *key_fault(span key)
                : "is not UTF-8; name the file's encoding, as in --encoding windows-1252";
 }
 
-/* Codes such as 007 and 12e4 are words, though they look like numbers. */
-static bool read_whole(span key, char mark, int64_t *value)
+/* Codes such as 007, -05 and 12e4 are words, though they look like numbers. */
+static bool read_whole(const key_column *keys, span key, int64_t *value)
 {
+    size_t sign = key.text[0] == '-' || (key.text[0] == '+' && keys->plus_is_sign);
     char padded[48 + NUMBER_PADDING] = "";
-    if (key.length >= sizeof padded - NUMBER_PADDING ||
-        (key.length > 1 && key.text[0] == '0' && is_digit(key.text[1])))
+    if (key.length >= sizeof padded - NUMBER_PADDING || (key.text[0] == '+' && !sign) ||
+        (key.length > sign + 1 && key.text[sign] == '0' && is_digit(key.text[sign + 1])))
         return false;
     copy_key(padded, key);
     number read;
-    if (number_scan(padded, (number_style){mark, true}, &read) != padded + key.length ||
+    if (number_scan(padded, (number_style){keys->mark, true}, &read) != padded + key.length ||
         (!read.long_integer && fabs(read.value) > 0x1p53))
         return false;
     for (size_t i = 1; i < key.length; i++)
@@ -90,7 +91,7 @@ bool keys_add(key_column *keys, span key, uint64_t line)
 {
     int64_t value = 0;
     /* After one real word, the column is text whatever follows. */
-    if (keys->words > keys->gaps || !read_whole(key, keys->mark, &value)) {
+    if (keys->words > keys->gaps || !read_whole(keys, key, &value)) {
         if (keys->words++ == 0)
             memcpy(keys->first_word, key.text, key.length);
         if (is_missing(key) && keys->gaps++ == 0)

@@ -11,9 +11,10 @@ typedef struct {
     cakd_error *error;
     bool wanted;
     bool own_file;
-    bool from_array; /**< So it has rows, and not lines. */
-    bool as_text;    /**< Even if all are whole numbers. */
-    char mark;       /**< The decimal mark, as in 1.0. */
+    bool from_array;   /**< So it has rows, and not lines. */
+    bool as_text;      /**< Even if all are whole numbers. */
+    bool plus_is_sign; /**< As in the label +1, and not in a telephone number. */
+    char mark;         /**< The decimal mark, as in 1.0. */
     uint64_t count;
     size_t longest;
     uint64_t words;  /**< How many are not whole numbers. */

@@ -158,6 +158,15 @@ TEST(ids_and_groups_are_kept_and_other_columns_dropped)
     assert_strings("/feature_names", "a|");
 }
 
+TEST(ids_and_groups_keep_their_signs_and_zeros)
+{
+    assert_succeeded(import_text("key,who,a,kind\n44,7,1,+1\n+4479,-05,2,-1\n",
+                                 WITH(.labels = "kind", .ids = "key", .groups = "who")));
+    assert_strings("/ids", "44|+4479|");
+    assert_strings("/groups", "7|-05|");
+    ASSERT_VALUES("/labels", 1, -1);
+}
+
 TEST(doubtful_columns_and_labels_get_a_note)
 {
     const char *const cases[][2] = {
@@ -248,6 +257,7 @@ int test_main(void)
         cmocka_unit_test(options_settle_what_is_ambiguous),
         cmocka_unit_test(a_header_is_found_with_or_without_a_name_to_go_by),
         cmocka_unit_test(ids_and_groups_are_kept_and_other_columns_dropped),
+        cmocka_unit_test(ids_and_groups_keep_their_signs_and_zeros),
         cmocka_unit_test(doubtful_columns_and_labels_get_a_note),
         cmocka_unit_test(a_file_of_labels_never_gives_its_header_as_one),
         cmocka_unit_test(the_type_is_the_narrowest_and_a_spelling_has_one_value_in_all),
