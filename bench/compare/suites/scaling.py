@@ -14,7 +14,9 @@ from ..report import Row, Table, progress
 from ..run import Run
 from ..timing import best_of_turns
 
-SETS = ("mnist_codes", "speech_fsdd", "mnist")
+SETS = ("mnist_codes", "speech_fsdd", "mnist", "letter")
+ENCODER_EPOCHS = {"mnist": 1, "letter": 4}  # These sets have a preset of their name.
+ENCODER_ROWS = 20_000
 ONE_RANK_SECONDS = 1.0
 MOST_VALUES = 200_000_000
 K = 10
@@ -33,12 +35,16 @@ def _seconds(
 
 def _compare(run: Run, rows: Array, command_for: Callable[[int], list[Argument]]) -> Row:
     """`command_for` prepares a command on that many rows, at least those of `rows`."""
-    first, second = run.cores[:2]
     count, command = len(rows), command_for(len(rows))
-    seconds = _seconds(run, command, [[first]])
+    seconds = _seconds(run, command, [run.cores[:1]])
     if seconds < ONE_RANK_SECONDS / 2:
         count = min(ceil(count * ONE_RANK_SECONDS / seconds), MOST_VALUES // rows.shape[1])
         command = command_for(count)
+    return _speed_ups(run, command, count)
+
+
+def _speed_ups(run: Run, command: Sequence[Argument], count: int) -> Row:
+    first, second = run.cores[:2]
     both = [[first, second]]
     layouts = (([[first]], 1), (both, 1), (both, 2), ([[first], [second]], 1))
     one, ranks, threads, apart = best_of_turns(
@@ -71,6 +77,13 @@ def _measure_set(run: Run, data: Dataset) -> Iterator[Row]:
     run.build(data)
     yield _compare(run, data.test, lambda count: ["classify", run.index, queries(count)])
     yield _compare(run, data.test, lambda count: ["search", run.index, queries(count), "-k", K])
+    if epochs := ENCODER_EPOCHS.get(data.name):
+        rows: list[Argument] = [run.data_folder / f"{data.name}.h5", "--rows", f":{ENCODER_ROWS}"]
+        training: list[Argument] = ["train", *rows, "--net", data.name, "--epochs", epochs]
+        yield _speed_ups(run, training, ENCODER_ROWS)
+        encoder = run.scratch / "encoder.net"
+        run.cakd(*training, "-o", encoder)
+        yield _compare(run, data.test, lambda count: ["encode", encoder, queries(count)])
 
 
 def measure(run: Run, sets: Sequence[str]) -> Iterator[Table]:

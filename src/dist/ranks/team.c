@@ -144,7 +144,7 @@ void team_sum_before(const team *ranks, uint64_t *values, size_t count)
 {
     size_t slab = divide_up(ranks->slab_bytes, sizeof *values);
     meter_wait_begin(ranks);
-    for (size_t done = 0; done < count; done += slab)
+    for (size_t done = 0; ranks->size > 1 && done < count; done += slab)
         MPI_Exscan(MPI_IN_PLACE, values + done, (int)min_size(slab, count - done), MPI_UINT64_T,
                    MPI_SUM, ranks->channel->comm);
     meter_wait_end(ranks, count * sizeof *values);
