@@ -80,8 +80,15 @@ INLINE void score_block(panel_code code, const panel_set *set, size_t first, siz
             sums[q][v] = (running_sum){{0}, {0}};
     }
     size_t passes = code == CODE_BYTES ? BYTE_PASSES : 1;
+    /* A part-full tile is usually the only one to read these rows. A lone query's four streams
+     * keep the memory busy without help. */
+    bool rows_are_cold = count > 1 && count < QUERIES_IN_REGISTERS;
+    size_t next_block = divide_up(vectors, PANEL_VECTORS) * set->live_count * PANEL_ROWS;
     size_t live = 0;
     do {
+        UNROLLED
+        for (size_t v = 0; rows_are_cold && v < vectors; v += PANEL_VECTORS)
+            __builtin_prefetch(rows[v] + live * PANEL_ROWS + next_block, 0, 2);
         UNROLLED
         for (size_t pass = 0; pass < passes; pass++) {
             size_t word = set->live_words[live];
