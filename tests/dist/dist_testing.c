@@ -17,8 +17,9 @@ static dataset share_from(size_t first, cakd_rows rows, const uint32_t *classes)
     rank_share share = own_share(rows.count - first);
     share.first += first;
     dataset data = {.rows = rows_slice(rows, share.first, share.count),
-                    .classes = classes ? classes + share.first : NULL,
-                    .class_count = classes ? rows.count + 8 : 0};
+                    .classes = classes ? classes + share.first : NULL};
+    for (size_t row = 0; classes && row < rows.count; row++)
+        data.class_count = max_size(data.class_count, classes[row] + 1);
     uint64_t *ids = take(&data.memory, share.count, sizeof *ids);
     for (size_t i = 0; i < share.count; i++)
         ids[i] = share.first + i;

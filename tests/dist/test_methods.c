@@ -264,6 +264,34 @@ TEST(auto_gives_up_clusters_that_cannot_prune)
     team_free(&ranks);
 }
 
+TEST(many_classes_get_more_clusters_unless_a_rule_is_named)
+{
+    const struct {
+        uint32_t classes;
+        cakd_cluster_rule rule;
+        size_t clusters;
+    } cases[] = {{13, CAKD_CLUSTERS_AUTO, 26},
+                 {20, CAKD_CLUSTERS_AUTO, 40},
+                 {100, CAKD_CLUSTERS_AUTO, 52},
+                 {100, CAKD_CLUSTERS_SQRT, 26}};
+    float values[ROWS][2];
+    uint32_t classes[ROWS];
+    team ranks = all_ranks();
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        for (size_t row = 0; row < ROWS; row++) {
+            values[row][0] = (float)random_unit(row, 0);
+            values[row][1] = (float)random_unit(row, 1);
+            classes[row] = (uint32_t)(row % cases[i].classes);
+        }
+        cakd_build_options options = {.method = CAKD_KNN, .cluster_rule = cases[i].rule, .k = 1};
+        knn_index *index =
+            build_from(&ranks, (cakd_rows){values, CAKD_FLOAT32, ROWS, 2}, classes, &options);
+        assert_int_equal(index_directory(index)->centroids.count, cases[i].clusters);
+        index_free(index);
+    }
+    team_free(&ranks);
+}
+
 int test_main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -272,6 +300,7 @@ int test_main(void)
         cmocka_unit_test(auto_predicts_the_vote_of_the_rows_that_it_lists_even_when_it_skips_them),
         cmocka_unit_test(with_one_row_a_class_auto_still_agrees_with_the_exact_vote),
         cmocka_unit_test(auto_gives_up_clusters_that_cannot_prune),
+        cmocka_unit_test(many_classes_get_more_clusters_unless_a_rule_is_named),
         cmocka_unit_test(the_elbow_finds_the_number_of_separate_blobs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -25,6 +25,7 @@ CELLS: list[Cell] = [
     Classify("letter", 4000, batch=1),
     Classify("letter", 1, via=COMMAND),
     Classify("speech_fsdd"),
+    Classify("mnist"),
     Classify("fashion"),
     Classify("fashion", 2000, batch=1),
     Classify("fashion", 10_000, batch=100),

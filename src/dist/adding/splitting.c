@@ -19,13 +19,11 @@
 /* A cluster with this share of strangers no longer fits its rows. */
 #define INVADED 0.04
 
-static size_t clusters_wanted(const directory *contents, uint64_t rows)
+static size_t clusters_wanted(const directory *contents, uint64_t rows, size_t classes)
 {
-    if (contents->options.cluster_rule == CAKD_CLUSTERS_GIVEN)
-        return min_size(contents->options.clusters, rows);
     if (contents->options.cluster_rule == CAKD_CLUSTERS_ELBOW)
         return contents->centroids.count;
-    return (size_t)lround(sqrt((double)rows));
+    return clusters_for(&contents->options, rows, classes);
 }
 
 typedef struct {
@@ -59,9 +57,10 @@ static void give_up(choice *plan, size_t cluster, size_t successors)
     plan->successors += successors;
 }
 
-static void choose_clusters(const directory *old, uint64_t rows, choice *plan)
+static void choose_clusters(const directory *old, const roster *list, choice *plan)
 {
-    size_t wanted = clusters_wanted(old, rows);
+    uint64_t rows = list->end_id - list->first_id;
+    size_t wanted = clusters_wanted(old, rows, list->class_count);
     double share = (double)rows / (double)wanted;
     const sized_cluster *end = plan->order + plan->count;
     for (const sized_cluster *next = plan->order; next < end; next++) {
@@ -103,7 +102,7 @@ static bool make_choice(knn_index *old, const roster *list, const cluster_map *m
     if (plan->thorough)
         count_strangers(old, list, map, list->first_id + rows_when_tuned(contents),
                         STRANGE * contents->inertia / (double)contents->rows, plan->strangers);
-    choose_clusters(contents, list->end_id - list->first_id, plan);
+    choose_clusters(contents, list, plan);
     return true;
 }
 

@@ -45,11 +45,9 @@ bool index_cluster(const team *ranks, dataset *data, const cakd_build_options *g
     scanner_create(&scratch, kernels_for(ranks->isa), data->rows.dim, error);
     if (options->metric.kind == CAKD_COSINE)
         dataset_normalise(ranks, data, type_for_unit_rows(ranks, data->rows, error), error);
-    kmeans_options wanted = {options->clusters, options->init, traits_of(options->method).published,
-                             options->seed};
-    double root = sqrt((double)team_sum(ranks, data->rows.count));
-    if (options->cluster_rule != CAKD_CLUSTERS_GIVEN)
-        wanted.clusters = (size_t)lround(root);
+    uint64_t rows = team_sum(ranks, data->rows.count);
+    kmeans_options wanted = {clusters_for(options, rows, data->class_count), options->init,
+                             traits_of(options->method).published, options->seed};
     if (team_agree(ranks, error) && options->cluster_rule == CAKD_CLUSTERS_ELBOW)
         find_elbow(ranks, data, options->seed, &scratch, &wanted.clusters, error);
     if (ok(error))

@@ -85,9 +85,7 @@ footprint footprint_of_build(const team *ranks, const build_input *input,
     a_row = max_real(a_row + key, COPIES_OF_A_KEY * key);
     double rows = (double)input->given.count;
     double shared = rows * (a_row + (input->borrowed ? bytes_of(input->given) : 0));
-    double clusters = options->cluster_rule == CAKD_CLUSTERS_GIVEN
-                          ? min_real((double)options->clusters, rows)
-                          : sqrt(rows);
+    double clusters = (double)clusters_for(options, input->given.count, 0);
     return (footprint){shared, fixed_bytes(ranks, shared, clusters, input->stored.dim)};
 }
 
