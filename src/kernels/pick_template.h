@@ -6,21 +6,37 @@
 
 #include <float.h>
 
-INLINE float smallest_score(const float *scores, size_t panels)
+enum { CHAINS = 4 };
+
+/* Sets lowest[v] to the minimum of every `vectors`th vector of scores from v. A minimum waits for
+ * the one before it, so at least CHAINS run side by side. */
+INLINE void fold_scores(const float *scores, size_t panels, size_t vectors, floats *lowest)
 {
-    floats lowest[PANEL_VECTORS];
+    size_t chains = max_size(vectors, CHAINS);
+    size_t total = panels * PANEL_VECTORS;
+    floats running[2 * PANEL_VECTORS + CHAINS];
     UNROLLED
-    for (size_t v = 0; v < PANEL_VECTORS; v++)
-        lowest[v] = load_floats(scores + v * LANES);
-    for (size_t panel = 1; panel < panels; panel++) {
+    for (size_t v = 0; v < chains; v++)
+        running[v] = all_floats(INFINITY);
+    size_t done = 0;
+    for (; done + chains <= total; done += chains) {
         UNROLLED
-        for (size_t v = 0; v < PANEL_VECTORS; v++)
-            lowest[v] = smaller(lowest[v], load_floats(scores + panel * PANEL_ROWS + v * LANES));
+        for (size_t v = 0; v < chains; v++)
+            running[v] = smaller(running[v], load_floats(scores + (done + v) * LANES));
     }
     UNROLLED
-    for (size_t v = 1; v < PANEL_VECTORS; v++)
-        lowest[0] = smaller(lowest[0], lowest[v]);
-    return smallest_lane(lowest[0]);
+    for (size_t v = 0; v < chains; v++) {
+        if (done + v < total)
+            running[v] = smaller(running[v], load_floats(scores + (done + v) * LANES));
+        lowest[v % vectors] = v < vectors ? running[v] : smaller(lowest[v % vectors], running[v]);
+    }
+}
+
+INLINE float smallest_score(const float *scores, size_t panels)
+{
+    floats lowest;
+    fold_scores(scores, panels, 1, &lowest);
+    return smallest_lane(lowest);
 }
 
 /* Deals the scores into columns, `width` panels wide. The kth smallest of the columns' minima is
@@ -31,11 +47,9 @@ INLINE float kth_by_columns(const float *scores, size_t panels, size_t k, size_t
     floats lowest[2 * PANEL_VECTORS];
     ints below[2 * PANEL_VECTORS];
     float columns[2 * PANEL_ROWS];
+    fold_scores(scores, panels, vectors, lowest);
     UNROLLED
     for (size_t v = 0; v < vectors; v++) {
-        lowest[v] = all_floats(INFINITY);
-        for (size_t i = v; i < panels * PANEL_VECTORS; i += vectors)
-            lowest[v] = smaller(lowest[v], load_floats(scores + i * LANES));
         store_floats(columns + v * LANES, lowest[v]);
         below[v] = (ints){0};
     }

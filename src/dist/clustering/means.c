@@ -2,7 +2,7 @@
 
 #include "grouping.h"
 
-enum { EXTENT_SPAN = 4096, CLUSTERS_A_TASK = 4, MEANS_A_TASK = 64, ROWS_AHEAD = 4 };
+enum { EXTENT_SPAN = 4096, CLUSTERS_A_TASK = 4, MEANS_A_TASK = 64, ROWS_AHEAD = 12 };
 
 /* What a rank tells a cluster's keeper. A keeper's own sums have the same form. */
 typedef struct {
@@ -183,7 +183,7 @@ static void tally_clusters(void *context, size_t first, size_t end, size_t threa
         for (size_t move = group_start(means->ends, cluster); move < means->ends[cluster]; move++) {
             const char *coming =
                 sample_row(sample, moves[min_size(move + ROWS_AHEAD, all_moves - 1)] / 2);
-            for (size_t line = 0; line < row_bytes(sample->rows); line += 64)
+            for (size_t line = 0; line < row_bytes(sample->rows) + 64; line += 64)
                 __builtin_prefetch(coming + line);
             scratch->kernels->widen(sample_row(sample, moves[move] / 2), sample->rows.type,
                                     sample->rows.dim, scratch->wide);
