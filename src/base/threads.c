@@ -51,9 +51,13 @@ bool run_tasks(size_t threads, size_t count, task_fn *task, void *context, cakd_
     {
         leave_own_core();
         cakd_error own = {0};
-        size_t item = 0;
-        while (ok(&own) && (item = next++) < count)
-            task(context, item, (size_t)omp_get_thread_num(), &own);
+        size_t thread = (size_t)omp_get_thread_num();
+        size_t started = (size_t)omp_get_num_threads();
+        /* A thread starts with the item of its own number, whose data its cache may still hold. */
+        size_t item = thread;
+        do
+            task(context, item, thread, &own);
+        while (ok(&own) && (item = started + next++) < count);
         if (!ok(&own)) {
             atomic_store(&next, count);
             keep_lowest_failure(item, &own, &first_failure, error);

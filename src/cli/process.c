@@ -2,37 +2,37 @@
 
 #include "command.h"
 
-#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-/* While it loads, OpenBLAS starts a thread for each core that it sees, on every rank. That is
- * before main, and before the environment can be changed, so it is shown a single core. */
-static cpu_set_t allowed_cores;
-static bool cores_hidden;
+/* While it loads, OpenBLAS starts a thread for each core, on every rank. That is before setenv
+ * works, so its variable borrows the place of one that no library reads until main. Hiding the
+ * cores instead would tell OpenMP, which loads then too, to put its threads to sleep after every
+ * task. */
+static char one_blas_thread[] = "OPENBLAS_NUM_THREADS=1";
+static char *displaced_variable;
 
-/* OpenMP lays out its places as it loads too, so if it is to bind threads it must see them all. */
-static bool binds_threads(char **environment)
+static bool sets(const char *entry, const char *start)
 {
-    static const char *const names[] = {"OMP_PROC_BIND=", "OMP_PLACES=", "GOMP_CPU_AFFINITY="};
-    for (; *environment; environment++)
-        for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-            if (strncmp(*environment, names[i], strlen(names[i])) == 0)
-                return true;
-    return false;
+    return strncmp(entry, start, strlen(start)) == 0;
 }
 
-static void hide_cores(char **environment)
+static void limit_blas_threads(char **environment)
 {
-    int current = sched_getcpu();
-    if (binds_threads(environment) || current < 0 ||
-        sched_getaffinity(0, sizeof allowed_cores, &allowed_cores) != 0)
-        return;
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET((size_t)current, &one);
-    cores_hidden = sched_setaffinity(0, sizeof one, &one) == 0;
+    for (char **entry = environment; *entry && !displaced_variable; entry++)
+        if (sets(*entry, "OPENBLAS_NUM_THREADS=") || sets(*entry, "PATH=")) {
+            displaced_variable = *entry;
+            *entry = one_blas_thread;
+        }
+}
+
+static void restore_environment(void)
+{
+    for (char **entry = environ; *entry; entry++)
+        if (*entry == one_blas_thread)
+            *entry = displaced_variable;
 }
 
 static volatile sig_atomic_t warned;
@@ -63,7 +63,7 @@ static void start_early(int count, char **arguments, char **environment)
 {
     (void)count, (void)arguments;
     await_warning();
-    hide_cores(environment);
+    limit_blas_threads(environment);
 }
 
 typedef void early_fn(int count, char **arguments, char **environment);
@@ -98,8 +98,7 @@ static void shorten_mpi_start(void)
 
 void process_start(void)
 {
-    if (cores_hidden)
-        sched_setaffinity(0, sizeof allowed_cores, &allowed_cores);
+    restore_environment();
     shorten_mpi_start();
     /* The library turns locks off, but older HDF5s forget that for a virtual dataset's sources. */
     setenv("HDF5_USE_FILE_LOCKING", "FALSE", false);
