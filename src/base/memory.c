@@ -122,12 +122,14 @@ void *arena_take(arena *memory, size_t count, size_t size, cakd_error *error)
 {
     /* An arena that has grown large puts smaller items together, on huge pages. */
     size_t shared = min_size(round_up(memory->total / 16, HUGE_PAGE) + HUGE_PAGE, LARGEST_SHARED);
-    if (memory->total < HUGE_PAGE / 2 || (size > 0 && count > shared / 4 / size))
+    size_t largest_item = max_size(shared / 4, HUGE_PAGE - 1);
+    if (memory->total < HUGE_PAGE / 2 || (size > 0 && count > largest_item / size))
         return take_alone(memory, count, size, MADV_HUGEPAGE, error);
     size_t bytes = round_up(count * size + 1, CACHE_LINE);
     if (!memory->open || bytes > memory->open->capacity - memory->open->used) {
         block_release(memory->open);
-        memory->open = block_create(shared, MADV_HUGEPAGE, error);
+        memory->open =
+            block_create(max_size(shared, round_up(4 * bytes, HUGE_PAGE)), MADV_HUGEPAGE, error);
     }
     return take_from(memory, memory->open, bytes, error);
 }

@@ -63,12 +63,14 @@ bool tree_build_for_centroids(tree *built, cakd_rows centroids, cakd_tree_option
 {
     cakd_rows narrow = centroids;
     narrow.type = narrowest_type(centroids);
-    void *values = allocate(narrow.count, row_bytes(narrow), error);
-    if (!values)
-        return false;
-    convert_values(centroids.values, centroids.type, narrow.count * narrow.dim, values,
-                   narrow.type);
-    narrow.values = values;
+    void *values = NULL;
+    if (narrow.type != centroids.type) {
+        narrow.values = values = allocate(narrow.count, row_bytes(narrow), error);
+        if (!values)
+            return false;
+        convert_values(centroids.values, centroids.type, narrow.count * narrow.dim, values,
+                       narrow.type);
+    }
     ruler l2 = ruler_for((cakd_metric){.kind = CAKD_L2}, centroids.dim);
     tree_build_fitted(built, &(tree_input){.rows = narrow}, &l2, options, scratch, memory, error);
     free(values);
