@@ -13,6 +13,8 @@ Timer = Callable[[], float]
 """Does a job, or a stated part of it, and gives the seconds that the whole takes."""
 
 ENOUGH_SECONDS = 2.5  # A side that has run this long takes no further turn.
+# A virtual machine can take seconds to find fresh memory, so a first turn under this is repeated.
+FIRST_TURN_SECONDS = 8
 
 
 class Skipped(Exception):
@@ -78,7 +80,7 @@ def race(bench: Bench, cakd: Timer, rivals: Sequence[Rival]) -> tuple[float, dic
     best = dict.fromkeys(sides, inf)
     spent = dict.fromkeys(sides, 0.0)
     running = sides
-    for _ in range(REPEATS):
+    for turn in range(REPEATS):
         for side in running:
             start = bench.now()
             best[side] = min(best[side], side.timer())
@@ -87,7 +89,7 @@ def race(bench: Bench, cakd: Timer, rivals: Sequence[Rival]) -> tuple[float, dic
         running = [
             side
             for side in running
-            if spent[side] < ENOUGH_SECONDS
+            if spent[side] < (ENOUGH_SECONDS if turn else FIRST_TURN_SECONDS)
             and (side is sides[0] or best[side] < CONTENDER * leader)
         ]
     return best.pop(sides[0]), best
