@@ -26,7 +26,7 @@ INLINE words pack_words(const panel_set *set, const coded_vector *rows, uint32_t
     uint32_t flip = set->code == CODE_BYTES ? BYTE_SIGNS : 0;
     words sums = {0};
     for (const uint32_t *live = set->live_words, *end = live + set->live_count; live < end;) {
-        size_t first = *live / LANES * LANES;
+        size_t first = *live - *live % LANES;
         words square[LANES];
         for (size_t lane = 0; lane < LANES; lane++)
             square[lane] = load_words(rows[lane].words + first);
