@@ -4,8 +4,11 @@
 #
 #   tests/interrupt_builds.sh CAKD [KILLS [SEED [ROWS]]]
 #
-# MPIEXEC names the launcher, which must be allowed three ranks.
+# MPIEXEC names the launcher. It gets up to three ranks.
 set -euo pipefail
+# shellcheck source=jobs/setup.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../jobs/setup.sh"
+allow_two_ranks_here
 
 cakd=$(realpath "$1")
 kills=${2:-50}
