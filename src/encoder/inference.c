@@ -86,12 +86,11 @@ static uint32_t best_class(const float *scores, size_t classes)
 typedef struct {
     pipeline **lines;
     cakd_rows rows;
-    size_t pass_rows;
     float *codes;
     uint32_t *classes;
 } inference_job;
 
-static void run_pass(void *context, size_t item, size_t thread, cakd_error *error)
+static void run_pass(void *context, size_t first, size_t end, size_t thread, cakd_error *error)
 {
     const inference_job *job = context;
     const pipeline *original = job->lines[0];
@@ -102,8 +101,7 @@ static void run_pass(void *context, size_t item, size_t thread, cakd_error *erro
         return;
     const encoder_network *network = &line->model->network;
     const stage *last = &line->stages[line->stage_count - 1];
-    size_t first = item * job->pass_rows;
-    size_t count = min_size(job->pass_rows, job->rows.count - first);
+    size_t count = end - first;
     pipeline_forward(line, rows_slice(job->rows, first, count), line->stage_count - !job->classes);
     if (!all_finite(last->input, count * network->code_size))
         FAIL(error, "a row's code is not finite: its values are far beyond those that the encoder "
@@ -124,6 +122,6 @@ bool inference_run(encoder_inference *inference, size_t threads, cakd_rows rows,
     size_t pass_rows =
         min_size(line->most_rows, max_size(divide_up(rows.count, threads), FEWEST_PASS_ROWS));
     return model_accepts(line->model, rows, error) &&
-           run_tasks(threads, divide_up(rows.count, pass_rows), run_pass,
-                     &(inference_job){inference->lines, rows, pass_rows, codes, classes}, error);
+           run_spans(threads, rows.count, pass_rows, run_pass,
+                     &(inference_job){inference->lines, rows, codes, classes}, error);
 }

@@ -2,6 +2,7 @@
 
 #include "build.h"
 #include "method.h"
+#include "ordering.h"
 #include "random.h"
 #include "validation.h"
 
@@ -35,9 +36,8 @@ static int largest_first(const void *left, const void *right)
 {
     const sized_cluster *a = left;
     const sized_cluster *b = right;
-    if (a->rows != b->rows)
-        return a->rows > b->rows ? -1 : 1;
-    return a->cluster < b->cluster ? -1 : 1;
+    int order = compare_whole(b->rows, a->rows);
+    return order ? order : compare_whole(a->cluster, b->cluster);
 }
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "augmentation.h"
 
+#include "ordering.h"
 #include "threads.h"
 
 #include <stdlib.h>
@@ -50,9 +51,8 @@ static int by_id_then_cluster(const void *left, const void *right)
 {
     const wish *a = left;
     const wish *b = right;
-    if (a->id != b->id)
-        return a->id < b->id ? -1 : 1;
-    return (a->cluster > b->cluster) - (a->cluster < b->cluster);
+    int order = compare_whole(a->id, b->id);
+    return order ? order : compare_whole(a->cluster, b->cluster);
 }
 
 static size_t sort_without_repeats(wish *wishes, size_t count)

@@ -1,6 +1,7 @@
 #include "shard.h"
 
 #include "grouping.h"
+#include "ordering.h"
 #include "traversal.h"
 
 #include <stdlib.h>
@@ -25,9 +26,8 @@ static int heaviest_first(const void *left, const void *right)
 {
     const weighed_piece *a = left;
     const weighed_piece *b = right;
-    if (a->total != b->total)
-        return a->total > b->total ? -1 : 1;
-    return a->piece < b->piece ? -1 : 1;
+    int order = compare_real(b->total, a->total);
+    return order ? order : compare_whole(a->piece, b->piece);
 }
 
 static void weigh_pieces(const directory *contents, weighed_piece *order)
