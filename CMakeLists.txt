@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(cakd VERSION 0.3.0 LANGUAGES C
+project(cakd VERSION 0.3.1 LANGUAGES C
         DESCRIPTION "k-nearest-neighbour classifier and search index over MPI")
 
 string(COMPARE EQUAL "${PROJECT_SOURCE_DIR}" "${CMAKE_SOURCE_DIR}" CAKD_TOP_LEVEL)

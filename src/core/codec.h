@@ -5,7 +5,9 @@
  * and a score must then assume a cosine between two tails. A cosine of 1 gives a proven lower
  * bound. An approximate search assumes the one that is usual between neighbours, keeps the rows
  * with the lowest such estimates, and rescores those. Either way, the answer does not depend on the
- * order of the work. */
+ * order of the work.
+ *
+ *  Estimates may also come from sketches, which are such codes cut to four bits an axis. */
 #ifndef CAKD_CODEC_H
 #define CAKD_CODEC_H
 
@@ -32,6 +34,7 @@ typedef struct {
     codec_settings settings;
     const double *centre;   /**< One value a column. */
     const void *projection; /**< The axes, in panels of shorts. NULL if all axes are kept. */
+    uint64_t sketches;      /**< 1 if rows also have their codes in nibbles, for estimates. */
 
     /* codec_prepare sets the rest. */
     distance_metric metric;
@@ -125,6 +128,13 @@ float codec_fill_panels(const codec *coding, const coder *scratch, cakd_rows row
                         coded_vector *room, const panel_set *set);
 
 /* ---- Bounds. All are in the units of scores, and in the metric's norm. ---- */
+
+/** Times a row's distance, this is how much its sketch usually moves its score. A sketch is off by
+ *  about a tenth of its length, in a direction that has nothing to do with the query. */
+static inline float sketch_noise(float squared_length, size_t axes)
+{
+    return 2 * 0.1F * sqrtf(squared_length / (float)axes);
+}
 
 /** Covers the rounding in the bounds' own arithmetic. */
 #define OUTWARD (1 + 0x1p-20F)

@@ -3,7 +3,7 @@
 
 enum { FEWEST_AXES = 64, AXIS_STEP = 32 };
 
-/* What the tails add to an estimate may vary by this share of a neighbour's distance. */
+/* Tails, and sketches, may each blur an estimate by this share of a neighbour's distance. */
 #define MOST_TAIL_NOISE 0.03
 
 /* The axes have no norms, so a score against one is -2 times the dot product. */
@@ -130,6 +130,20 @@ static size_t choose_axes(codec_trial *run, codec *coding, cakd_error *error)
     return 0;
 }
 
+/* Among lifted rows, the gaps that matter are far smaller than the distances. */
+static bool suits_sketches(const codec_trial *run, const codec *coding, size_t axes)
+{
+    cakd_rows rows = run->request->sample;
+    double noises[TRIAL_ROWS];
+    for (size_t i = 0; i < run->count; i++) {
+        float squares = run->scratch.kernels->centre(&coding->origin, row_at(rows, run->rows[i]),
+                                                     rows.type, run->scratch.centred);
+        double gap = sqrt(run->squares[i] * coding->score_unit) * run->shrinkage;
+        noises[i] = sketch_noise(squares, axes) / gap;
+    }
+    return median_of(noises, run->count) <= MOST_TAIL_NOISE && !coding->metric.traits->lifts;
+}
+
 static bool fit_projection(codec_trial *run, codec *coding, arena *memory, cakd_error *error)
 {
     const codec_request *request = run->request;
@@ -145,6 +159,7 @@ static bool fit_projection(codec_trial *run, codec *coding, arena *memory, cakd_
         !set_projection(coding, request->kernels, axes, most, &run->memory, error))
         return false;
     size_t kept = choose_axes(run, coding, error);
+    coding->sketches = kept > 0 && suits_sketches(run, coding, kept);
     mix_axes(axes, kept, dim);
     return kept > 0 && set_projection(coding, request->kernels, axes, kept, memory, error);
 }

@@ -1,5 +1,8 @@
 #include "query.h"
 
+/* As a share of one query's distances, well beyond what a build allows for usual ones. */
+#define MOST_SKETCH_NOISE 0.08F
+
 size_t batch_query_bytes(const codec *coding, size_t k)
 {
     return sizeof(query_state) +
@@ -96,6 +99,9 @@ bool estimates_are_blind(const query_state *query, const scan_rules *rules, cons
     float guess = 2 * (1 - coding->settings.cosine) * query->code.tail *
                   min_float(query->code.tail, row_tail);
     float least = 2 * guess / (1 + coding->settings.guessed);
+    float blurred = sketch_noise(query->code.norm, coding->settings.axes) / MOST_SKETCH_NOISE;
+    if (coding->sketches)
+        least = max_float(least, guess + blurred * blurred);
     size_t below = 0;
     for (size_t i = 0; i < query->candidate_count; i++)
         below += query->candidates[i].bounds.low < least;

@@ -113,8 +113,8 @@ static inline void query_estimate(query_state *query, const codec *coding, size_
 }
 
 /** Whether its k lowest estimates are mostly guessed, where those of usual queries are not. Its
- *  neighbours then differ along axes that the codes leave out. `row_tail` is the longest of the
- * rows near it. */
+ *  neighbours then differ along axes that the codes leave out, or by less than sketches can tell.
+ *  `row_tail` is the longest of the rows near it. */
 bool estimates_are_blind(const query_state *query, const scan_rules *rules, const codec *coding,
                          float row_tail);
 
@@ -125,6 +125,17 @@ void query_stop_estimating(query_state *query, const scan_rules *rules);
 static inline size_t query_wants(const query_state *query, const scan_rules *rules)
 {
     return query->estimates && rules->wanted ? rules->wanted : query->found.k;
+}
+
+/** For a pass over a large batch, whose rows have left the cache. `end` is the end of the batch. */
+static inline void prefetch_found_ahead(const query_state *query, const query_state *end)
+{
+    enum { QUERIES_AHEAD = 2, MOST_ROWS = 256 };
+    if (end - query <= QUERIES_AHEAD)
+        return;
+    const selection *found = &query[QUERIES_AHEAD].found;
+    for (size_t i = 0; i < min_size(found->count, MOST_ROWS); i += 64 / sizeof(neighbor))
+        __builtin_prefetch(&found->items[i]);
 }
 
 /** Lowers the query's limit. */

@@ -4,8 +4,6 @@
 #include "grouping.h"
 
 enum {
-    /* Enough that the waits for their rows overlap, and few enough to stay in the cache. */
-    QUERIES_AT_ONCE = 32,
     PREFETCH_BYTES = 8192,
     MOST_ROWS_AHEAD = 16,
     LONGEST_RUN = 8, /* Of one query's rows in one segment, which are measured together. */
@@ -160,7 +158,7 @@ static inline cakd_rows vector_in(const segment_source *source, const void *vect
 static inline void prefetch_run(const char *bytes, size_t count)
 {
     for (size_t line = 0; line < min_size(count, PREFETCH_BYTES) + 63; line += 64)
-        __builtin_prefetch(bytes + line, 0, 2);
+        __builtin_prefetch(bytes + line);
 }
 
 /* Fetches vectors and queries ahead of their use. */
@@ -277,7 +275,7 @@ static bool refine_together(scanner *scan, query_state *queries, size_t count, c
                 &held, queries, i, pass ? query->limit : first_cut(scan, query), (uint32_t)pending);
             left += query->candidate_count;
         }
-        if (pending > 0 && !measure_wanted(scan, queries, pending, count > QUERIES_AT_ONCE, error))
+        if (pending > 0 && !measure_wanted(scan, queries, pending, count > REFINED_IN_CACHE, error))
             return false;
         for (size_t i = 0; i < pending; i++)
             offer(&held, &queries[((const wanted_row *)scan->wanted.data)[i].query],
@@ -300,7 +298,7 @@ size_t refined_at_once(const scanner *scan, size_t count)
     const segment_source *source = scan->source;
     bool shares = source->points > 0 && count * scan->rules.k > REUSE * source->points &&
                   source->format->dim >= LONG_ROW;
-    return source->streams || shares ? count : QUERIES_AT_ONCE;
+    return source->streams || shares ? count : REFINED_IN_CACHE;
 }
 
 bool refine(scanner *scan, query_state *queries, size_t count, cakd_error *error)
@@ -324,6 +322,7 @@ static bool rescore_together(scanner *scan, query_state *queries, size_t count, 
     uint32_t rows = 0;
     for (uint32_t i = 0; i < count; i++) {
         const selection *found = &queries[i].found;
+        prefetch_found_ahead(&queries[i], queries + count);
         if (!queries[i].estimates || !reserve_wanted(scan, rows + found->count, error))
             continue;
         for (const neighbor *row = found->items; row < found->items + found->count; row++) {
@@ -333,10 +332,11 @@ static bool rescore_together(scanner *scan, query_state *queries, size_t count, 
         }
     }
     if (rows == 0 || !ok(error) ||
-        !measure_wanted(scan, queries, rows, count > QUERIES_AT_ONCE, error))
+        !measure_wanted(scan, queries, rows, count > REFINED_IN_CACHE, error))
         return ok(error);
     const double *next = scan->distances.data;
-    for (const query_state *query = queries; query < queries + count; query++)
+    for (const query_state *query = queries; query < queries + count; query++) {
+        prefetch_found_ahead(query, queries + count);
         for (size_t i = 0; query->estimates && i < query->found.count; i++) {
             neighbor *row = &query->found.items[i];
             if (!isnan(row->exact))
@@ -345,6 +345,7 @@ static bool rescore_together(scanner *scan, query_state *queries, size_t count, 
             if (scan->rules.names_other_lists && !name_other_list(scan, row, error))
                 return false;
         }
+    }
     return true;
 }
 

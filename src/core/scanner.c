@@ -1,7 +1,5 @@
-/* The first stage: from probes to candidates. */
+/* The first stage: from the probes of one segment to candidates. */
 #include "scanner.h"
-
-#include "grouping.h"
 
 enum { SCORE_STRIDE = SCAN_POINTS + PANEL_ROWS, SHORT_ROW = 64 };
 
@@ -142,6 +140,16 @@ typedef struct {
     const float *scores;
 } stretch;
 
+/* A row so near the query has about the same error in its code. See `sketch` for the rest. */
+static bool may_be_too_close(const stretch *part, const query_state *query, float score,
+                             float error, float tail)
+{
+    const coded_vector *code = &query->code;
+    float least = score - (2 * code->tail - code->tail_weight) * tail;
+    float reach = sqrtf(part->closer_than) + 2 * code->error;
+    return least - score_noise(part->scan->coding, code) < reach * (reach + 2 * error);
+}
+
 static inline score_bounds bounds_for(const stretch *part, const query_state *query, float score,
                                       float error, float tail)
 {
@@ -149,9 +157,7 @@ static inline score_bounds bounds_for(const stretch *part, const query_state *qu
     if (query->estimates) {
         score = error < INFINITY ? score : FLT_MAX; /* It was too far out to be coded. */
         /* Without measuring it, a row that may be too close must be taken to be so. */
-        float least = score - (2 * query->code.tail - query->code.tail_weight) * tail;
-        bool too_close = part->closer_than > 0 &&
-                         bound_score(coding, &query->code, least, error).low < part->closer_than;
+        bool too_close = part->closer_than > 0 && may_be_too_close(part, query, score, error, tail);
         return too_close ? (score_bounds){NAN, INFINITY}
                          : (score_bounds){score > 0 ? score : 0, score > 0 ? score : 0};
     }
@@ -192,20 +198,22 @@ static bool collect(const stretch *part, query_state *query, size_t count, cakd_
         query_narrow_to_found(query, scan->coding);
         return true;
     }
-    bool one_row = part->counts_all && !segment->starts;
+    /* Reading a row's error or tail would often miss the cache. */
+    bool needs_terms = !query->estimates || part->closer_than > 0 || part->error == INFINITY;
     for (size_t i = 0; i < count; i++) {
         if (query->candidate_count >= query->next_tightening && !make_room(scan, query, error))
             return false;
         size_t point = part->first + scan->picks[i];
-        float tail = codes->tails ? codes->tails[point] : 0;
-        score_bounds bounds =
-            bounds_for(part, query, part->scores[scan->picks[i]], codes->errors[point], tail);
+        float tail = needs_terms && codes->tails ? codes->tails[point] : 0;
+        score_bounds bounds = bounds_for(part, query, part->scores[scan->picks[i]],
+                                         needs_terms ? codes->errors[point] : 0, tail);
         if (!(bounds.low <= query->limit))
             continue;
         candidate *next = query->candidates + query->candidate_count;
         query->may_repeat = scan->rules.with_spills;
-        if (one_row) {
-            *next = (candidate){bounds, tag_for(scan, segment, point), segment->number,
+        size_t first_row = point_start(segment, point);
+        if (part->counts_all && point_start(segment, point + 1) == first_row + 1) {
+            *next = (candidate){bounds, tag_for(scan, segment, first_row), segment->number,
                                 (uint32_t)point};
             query->candidate_count++;
             continue;
@@ -276,11 +284,11 @@ static inline void prefetch_queries(const stretch *part, const query_state *quer
 /* A query that keeps many candidates has lost them from the cache by its next probe. */
 static inline void prefetch_candidates(const query_state *query)
 {
-    enum { USUAL_ARRIVALS = 8 };
+    enum { USUAL_ARRIVALS = 4 };
     size_t end = query->candidate_count + USUAL_ARRIVALS;
     size_t first = end > query->next_tightening ? 0 : query->candidate_count;
     for (size_t byte = first * sizeof(candidate); byte < end * sizeof(candidate); byte += 64)
-        __builtin_prefetch((const char *)query->candidates + byte, 1, 2);
+        __builtin_prefetch((const char *)query->candidates + byte, 1);
 }
 
 static bool scan_stretch(stretch *part, query_state *queries, const uint32_t *which, size_t count,
@@ -288,6 +296,7 @@ static bool scan_stretch(stretch *part, query_state *queries, const uint32_t *wh
 {
     scanner *scan = part->scan;
     score_tile tile = {.scores = scan->scores, .stride = (part->panels | 1) * PANEL_ROWS};
+    memcpy(tile.upcoming, scan->upcoming, sizeof tile.upcoming);
     for (size_t first = 0; first < count; first += TILE) {
         tile.count = min_size(TILE, count - first);
         for (size_t i = 0; i < tile.count; i++)
@@ -303,26 +312,28 @@ static bool scan_stretch(stretch *part, query_state *queries, const uint32_t *wh
                 return false;
         }
     }
+    memcpy(scan->upcoming, tile.upcoming, sizeof tile.upcoming);
     return true;
 }
 
-static bool scan_target(scanner *scan, size_t target, query_state *queries, const uint32_t *which,
-                        size_t count, cakd_error *error)
+bool scan_target(scanner *scan, size_t target, query_state *queries, const uint32_t *which,
+                 size_t count, cakd_error *error)
 {
     const segment_header *header = &scan->source->headers[target / EXTENTS];
     const scan_rules *rules = &scan->rules;
+    probe_extent extent = (probe_extent)(target % EXTENTS);
+    size_t codes = extent >= OWN_SKETCHES ? PART_SKETCHES : PART_CODES + rules->codec_slot;
     unsigned parts = PART_BIT(PART_ROWS) | PART_BIT(PART_DELETED) |
-                     PART_BIT(header->nodes ? PART_VECTORS : PART_CODES + rules->codec_slot);
+                     PART_BIT(header->nodes ? PART_VECTORS : codes);
     /* A short row is measured as quickly as it is kept for later, unless a vote may spare that. */
     if (scan->source->format->dim <= SHORT_ROW && !rules->collect->decide &&
         !scan->source->streams && !scan->coding->projection &&
         !scan->coding->metric.traits->measure)
         parts |= PART_BIT(PART_VECTORS);
-    const uint32_t extents[EXTENTS] = {header->own_points, header->minority_points, header->points};
-    size_t points =
-        min_size(padded_dim(extents[target % EXTENTS]), coded_points(header, rules->codec_slot));
+    size_t points = min_size(padded_dim(extent_points(header, extent)),
+                             coded_points(header, rules->codec_slot));
     /* Where only own points are scanned, no copy needs looking for. */
-    scan->takes_copies = rules->with_copies || target % EXTENTS == ALL_POINTS ||
+    scan->takes_copies = rules->with_copies || takes_all_points(extent) ||
                          (header->spills && points <= header->own_points);
     scan->work += header->nodes ? 0 : points * count;
     if (rules->codec_slot == EXACT_CODEC && header->nodes == 0 && points > 0)
@@ -349,36 +360,6 @@ static bool scan_target(scanner *scan, size_t target, query_state *queries, cons
         part.points = min_size(SCAN_POINTS, points - part.first);
         part.panels = divide_up(part.points, PANEL_ROWS);
         scan_stretch(&part, queries, which, count, error);
-    }
-    return ok(error);
-}
-
-bool scan_probes(scanner *scan, query_state *queries, const probe_plan *plan, cakd_error *error)
-{
-    /* So few probes seldom share a segment, and sorting them would cost more than making them. */
-    enum { SEGMENTS_A_PROBE = 4 };
-    const probe *probes = plan_probes(plan);
-    size_t targets = EXTENTS * scan->source->segments;
-    if (plan->count * SEGMENTS_A_PROBE <= scan->source->segments ||
-        probes[0].query == probes[plan->count - 1].query) {
-        for (size_t i = 0; i < plan->count && ok(error); i++)
-            scan_target(scan, probes[i].target, queries, &probes[i].query, 1, error);
-        return ok(error);
-    }
-    size_t *ends = buffer_reserve(&scan->order, targets + plan->count / 2 + 1, sizeof *ends, error);
-    if (!ends)
-        return false;
-    uint32_t *which = (uint32_t *)(ends + targets);
-    memset(ends, 0, targets * sizeof *ends);
-    for (size_t i = 0; i < plan->count; i++)
-        ends[probes[i].target]++;
-    counts_to_starts(ends, targets);
-    for (size_t i = 0; i < plan->count; i++)
-        which[ends[probes[i].target]++] = probes[i].query;
-    for (size_t target = 0; target < targets && ok(error); target++) {
-        size_t first = group_start(ends, target);
-        if (ends[target] > first)
-            scan_target(scan, target, queries, which + first, ends[target] - first, error);
     }
     return ok(error);
 }

@@ -43,8 +43,27 @@ static inline const void *resident_part(const segment_source *source, size_t seg
 bool source_view(const segment_source *source, size_t segment, unsigned parts, buffer *rooms,
                  segment_view *view, cakd_error *error);
 
-/** Which of a segment's points to scan. */
-typedef enum { OWN_POINTS, MINORITY_POINTS, ALL_POINTS, EXTENTS } probe_extent;
+/** Which of a segment's points to scan. The last two score their sketches, for estimates. */
+typedef enum {
+    OWN_POINTS,
+    MINORITY_POINTS,
+    ALL_POINTS,
+    OWN_SKETCHES,
+    ALL_SKETCHES,
+    EXTENTS
+} probe_extent;
+
+static inline bool takes_all_points(probe_extent extent)
+{
+    return extent == ALL_POINTS || extent == ALL_SKETCHES;
+}
+
+static inline size_t extent_points(const segment_header *header, probe_extent extent)
+{
+    return extent == MINORITY_POINTS  ? header->minority_points
+           : takes_all_points(extent) ? header->points
+                                      : header->own_points;
+}
 
 /** One query is to scan one segment. */
 typedef struct {
@@ -84,10 +103,11 @@ typedef struct {
     const kernel_table *kernels;
     const segment_source *source;
     scan_rules rules;
-    const codec *coding;  /**< The one that the rules name. */
-    uint64_t work;        /**< Pairs of a query and a point that were scored or measured. */
-    bool takes_copies;    /**< In the segment being scanned. */
-    float filter_balance; /**< What prefiltering has saved lately, less what it has cost. */
+    const codec *coding;    /**< The one that the rules name. */
+    uint64_t work;          /**< Pairs of a query and a point that were scored or measured. */
+    bool takes_copies;      /**< In the segment being scanned. */
+    float filter_balance;   /**< What prefiltering has saved lately, less what it has cost. */
+    byte_range upcoming[2]; /**< Not yet prefetched, of this probe's sketches and the next's. */
     coder coding_scratch;
     sorter sorting;
     float *scores;
@@ -145,6 +165,9 @@ bool rescore(scanner *scan, query_state *queries, size_t count, cakd_error *erro
 /** Then orders a query's rows by their distances, and keeps as many as are wanted. */
 void keep_nearest(scanner *scan, query_state *query);
 
+/** Enough that the waits for their rows overlap, and few enough to stay in the cache. */
+enum { REFINED_IN_CACHE = 32 };
+
 /** How many of `count` queries are best refined together. */
 size_t refined_at_once(const scanner *scan, size_t count);
 
@@ -164,6 +187,10 @@ static inline bool all_points_count(const scanner *scan, const segment_header *h
     return scan->rules.leave.kind == LEAVE_NONE && scan->rules.leave.closer_than == 0 &&
            header->deleted == 0 && (header->copies == 0 || scan->takes_copies);
 }
+
+/** Makes the probes of one target, for the queries that `which` lists. */
+bool scan_target(scanner *scan, size_t target, query_state *queries, const uint32_t *which,
+                 size_t count, cakd_error *error);
 
 /** For EXACT_CODEC. Lists the ones among `*count` queries that the main codes leave a chance in
  *  a segment, and lowers the count. NULL on failure. */

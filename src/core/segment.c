@@ -36,8 +36,12 @@ size_t segment_part_bytes(const segment_format *format, const segment_header *he
         return header->deleted ? divide_up(header->rows, 8) : 0;
     if (part == PART_VECTORS)
         return header->points * (format->dim * type_size(header->type) + sizeof(uint32_t));
-    const codec *coding = &format->codecs[part - PART_CODES];
+    const codec *coding = &format->codecs[part == PART_SKETCHES ? MAIN_CODEC : part - PART_CODES];
     size_t axes = coding->settings.axes;
+    if (part == PART_SKETCHES)
+        return coding->sketches && header->nodes == 0
+                   ? panels_bytes(CODE_NIBBLES, axes, header->points)
+                   : 0;
     return axes > 0 && header->nodes == 0
                ? panels_bytes(coding->code, axes, coded_points(header, part - PART_CODES))
                : 0;
@@ -70,6 +74,9 @@ void segment_view_part(const segment_format *format, segment_view *view, segment
         view->deleted = header->deleted ? bytes : NULL;
     else if (part == PART_VECTORS)
         view->vectors = (cakd_rows){bytes, header->type, header->points, format->dim};
+    else if (part == PART_SKETCHES)
+        view->codes = panels_view(CODE_NIBBLES, format->codecs[MAIN_CODEC].settings.axes,
+                                  header->points, bytes);
     else
         view->codes = codec_panels(&format->codecs[part - PART_CODES],
                                    coded_points(header, part - PART_CODES), bytes);

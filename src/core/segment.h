@@ -15,6 +15,7 @@ typedef enum {
     PART_DELETED, /**< A bit a row. Removing rows replaces only this part. */
     PART_CODES,   /**< One part for each of CODEC_SLOTS. */
     PART_VECTORS = PART_CODES + CODEC_SLOTS, /**< The points, and then a checksum of each. */
+    PART_SKETCHES,                           /**< If the main codec makes them. */
     SEGMENT_PARTS
 } segment_part;
 

@@ -242,7 +242,10 @@ static bool write_codes(segment_draft *draft, size_t slot, cakd_error *error)
         header->largest_tail = fmaxf(header->largest_tail, codes->tails[point]);
     if (slot == MAIN_CODEC && draft->request->centroid)
         survey_codes(draft, (float *)(room + PANEL_ROWS * words));
-    return true;
+    panel_set full = *codes;
+    if (coding->sketches && header->nodes == 0 && take_part(draft, PART_SKETCHES, error))
+        scratch->coding.kernels->sketch(&full, divide_up(header->points, PANEL_ROWS), codes);
+    return ok(error);
 }
 
 bool segment_build(const segment_request *request, segment_builder *scratch, segment_header *header,

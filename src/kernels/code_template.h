@@ -10,6 +10,9 @@
 /* Flipping these adds 128 to each signed byte of a word. */
 #define BYTE_SIGNS 0x80808080U
 
+/* A nibble stands for its own value less this. */
+#define MIDDLE_LEVEL 7.5F
+
 enum {
     PANEL_VECTORS = PANEL_ROWS / LANES,
     SHORT_LENGTH = 32000, /* Of a code of shorts: a dot product then fits int32. */
@@ -149,6 +152,7 @@ INLINE void finish_bytes(code_kind code, size_t dim, words sums, coded_vector *c
         store_floats(to + byte_half_start(count, 1), (floats)((shorts)both >> 8));
     }
 #endif
+    coded->sum = (float)(int32_t)lane_total(sums);
     coded->bias = lane_total(sums) * (uint32_t)INT8_MIN;
 #ifdef HAS_DOT_SMALL_BYTES
     /* Each half of a word is summed by itself. */

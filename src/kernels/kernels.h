@@ -24,7 +24,10 @@ typedef enum {
     CODE_FLOATS,
     CODE_SHORTS,
     CODE_BYTES,
-    CODE_SMALL_BYTES /**< So small that AVX2 can sum all their products in 16 bits. */
+    CODE_SMALL_BYTES, /**< So small that AVX2 can sum all their products in 16 bits. */
+    /** Only `sketch` makes these, and they are scored against small bytes. A word stands for two
+     *  words of those: the first in each byte's low half, and the second in its high half. */
+    CODE_NIBBLES
 } code_kind;
 
 /** Codes in panels. The terms have a value for each slot of each panel. */
@@ -48,6 +51,7 @@ typedef struct {
     float error;       /**< The most that coding moved it. */
     float outside;     /**< The part of `norm` that lies off the code's axes. */
     uint32_t bias;     /**< Bytes: takes back the 128 that panels add to each value. */
+    float sum;         /**< Bytes: of its integers. */
 } coded_vector;
 
 /** Values become (value - centre) x unit before they are coded. */
@@ -66,7 +70,10 @@ static inline size_t padded_dim(size_t dim)
 
 static inline size_t code_words(code_kind code, size_t dim)
 {
-    return divide_up(dim, code == CODE_FLOATS ? 1 : code == CODE_SHORTS ? 2 : 4);
+    return divide_up(dim, code == CODE_FLOATS    ? 1
+                          : code == CODE_SHORTS  ? 2
+                          : code == CODE_NIBBLES ? 8
+                                                 : 4);
 }
 
 /** The room for a coded_vector's words. Some kernels keep bytes as shorts too. */
@@ -74,6 +81,12 @@ static inline size_t coded_words(code_kind code, size_t dim)
 {
     return (code == CODE_BYTES ? 3 : 1) * padded_dim(code_words(code, dim));
 }
+
+/** Bytes that will soon be read. */
+typedef struct {
+    const char *start;
+    const char *end;
+} byte_range;
 
 /** Up to TILE queries, and where their scores go. */
 typedef struct {
@@ -83,6 +96,9 @@ typedef struct {
         *scores; /**< Query i's start at i x stride. It has room for TILE, which may all be used. */
     size_t stride;
     float lowest[TILE]; /**< Each one's least score. */
+    /** Scoring nibbles prefetches these in turn, a little faster than it reads, and moves their
+     *  starts on. */
+    byte_range upcoming[2];
 } score_tile;
 
 typedef struct {
@@ -96,6 +112,11 @@ typedef struct {
 
     /** Fills one panel from PANEL_ROWS coded rows. */
     void (*pack)(code_kind code, size_t words, const coded_vector *rows, uint32_t *panel);
+
+    /** Fills `sketches` from `codes`, which are small bytes with tails. As in RaBitQ, a sketch is
+     *  stretched until its product with its code is the code's squared length. Its error then
+     *  moves a score by at most twice that error times the distance. */
+    void (*sketch)(const panel_set *codes, size_t panels, const panel_set *sketches);
 
     /** Scores a tile against `panels` panels from `first`. */
     void (*score)(const panel_set *set, norm_kind norm, size_t first, size_t panels,

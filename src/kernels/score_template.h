@@ -7,7 +7,15 @@
 enum { MOST_VECTORS = 4, WORDS_AHEAD = 1024 };
 
 /* One inner loop each. */
-typedef enum { BY_SQUARES, BY_SUM, BY_LARGEST, BY_SHORTS, BY_BYTES, BY_SMALL_BYTES } scoring;
+typedef enum {
+    BY_SQUARES,
+    BY_SUM,
+    BY_LARGEST,
+    BY_SHORTS,
+    BY_BYTES,
+    BY_SMALL_BYTES,
+    BY_NIBBLES
+} scoring;
 
 /* A scoring uses one of the two. Were floats kept as words, GCC would copy each twice in every
  * step. */
@@ -17,21 +25,21 @@ typedef struct {
 } running_sum;
 
 /* AVX2's own byte product saturates, so without a better one a word of bytes takes two passes: its
- * even bytes as shorts, then its odd ones. */
+ * even bytes as shorts, then its odd ones. So does a word of nibbles. */
 INLINE size_t passes_of(scoring way)
 {
 #ifdef HAS_DOT_BYTES
-    (void)way;
-    return 1;
+    return way == BY_NIBBLES ? 2 : 1;
 #else
-    return way == BY_BYTES ? 2 : 1;
+    return way == BY_NIBBLES || way == BY_BYTES ? 2 : 1;
 #endif
 }
 
 INLINE words add_byte_products(scoring way, size_t pass, words sum, words rows, words one)
 {
+    if (way == BY_NIBBLES)
+        rows = rows >> 4 * pass & 0x0f0f0f0fU;
 #if defined(HAS_DOT_BYTES)
-    (void)way, (void)pass;
     return dot_bytes(sum, rows, one);
 #else
     return way == BY_BYTES ? dot_shorts(sum, byte_half(rows, pass), one)
@@ -63,10 +71,20 @@ typedef struct {
     float steps[QUERIES_IN_REGISTERS]; /* Doubled. */
     float tail_weights[QUERIES_IN_REGISTERS];
     uint32_t biases[QUERIES_IN_REGISTERS];
+    float offsets[QUERIES_IN_REGISTERS]; /* The same for nibbles. */
     floats lowest[QUERIES_IN_REGISTERS];
-    float *scores;
+    byte_range *upcoming;
     size_t stride;
 } scoring_state;
+
+/* It stays at the end of the range, so that the loop needs no branch. */
+INLINE void prefetch_lines(byte_range *range, size_t lines)
+{
+    UNROLLED
+    for (size_t line = 0; line < lines; line++)
+        __builtin_prefetch(range->start + 64 * line);
+    range->start += range->start < range->end ? 64 * lines : 0;
+}
 
 INLINE floats finish(scoring way, running_sum total, const scoring_state *state, size_t slot,
                      size_t query)
@@ -75,12 +93,14 @@ INLINE floats finish(scoring way, running_sum total, const scoring_state *state,
     if (way < BY_SHORTS)
         return norms + total.real;
 #ifdef HAS_DOT_SMALL_BYTES
-    if (way == BY_SMALL_BYTES)
+    if (way >= BY_SMALL_BYTES)
         total.whole = dot_shorts(all_words(0), total.whole, all_words(0x10001));
 #endif
     floats dots = __builtin_convertvector((ints)total.whole, floats);
+    if (way == BY_NIBBLES)
+        dots -= state->offsets[query];
     floats result = norms - dots * load_floats(state->set.steps + slot) * state->steps[query];
-    if (way == BY_SMALL_BYTES && state->set.tails)
+    if (way >= BY_SMALL_BYTES && state->set.tails)
         result -= load_floats(state->set.tails + slot) * state->tail_weights[query];
     return result;
 }
@@ -98,18 +118,25 @@ INLINE void score_block(scoring way, scoring_state *state, size_t count, size_t 
                   (first + v) % PANEL_VECTORS * LANES;
         UNROLLED
         for (size_t q = 0; q < count; q++)
-            sums[q][v] = (running_sum){all_words(way >= BY_BYTES ? state->biases[q] : 0), {0}};
+            sums[q][v] = (running_sum){
+                all_words(way == BY_BYTES || way == BY_SMALL_BYTES ? state->biases[q] : 0), {0}};
     }
     size_t ahead =
         max_size(divide_up(vectors, PANEL_VECTORS) * word_count * PANEL_ROWS, WORDS_AHEAD);
+    byte_range *upcoming = state->upcoming + (state->upcoming->start >= state->upcoming->end);
+    byte_range fetched = *upcoming;
     size_t word = 0;
     do {
+        if (way == BY_NIBBLES)
+            prefetch_lines(&fetched, divide_up(vectors, PANEL_VECTORS) + (vectors == MOST_VECTORS));
         UNROLLED
-        for (size_t v = 0; v < vectors; v += PANEL_VECTORS)
+        for (size_t v = 0; way != BY_NIBBLES && v < vectors; v += PANEL_VECTORS)
             __builtin_prefetch(rows[v] + word * PANEL_ROWS + ahead, 0, 2);
         UNROLLED
         for (size_t pass = 0; pass < passes_of(way); pass++) {
-            size_t own = word + (passes_of(way) > 1 ? byte_half_start(word_count, pass) : 0);
+            size_t own = way == BY_NIBBLES    ? 2 * word + pass
+                         : passes_of(way) > 1 ? word + byte_half_start(word_count, pass)
+                                              : word;
             UNROLLED
             for (size_t q = 0; q < count; q++) {
                 UNROLLED
@@ -119,6 +146,8 @@ INLINE void score_block(scoring way, scoring_state *state, size_t count, size_t 
             }
         }
     } while (++word < word_count);
+    if (way == BY_NIBBLES)
+        *upcoming = fetched;
     UNROLLED
     for (size_t q = 0; q < count; q++) {
         UNROLLED
@@ -136,6 +165,7 @@ INLINE void score_queries(scoring way, const panel_set *set, size_t first, size_
     scoring_state state;
     state.set = *set;
     state.stride = tile->stride;
+    state.upcoming = tile->upcoming;
     UNROLLED
     for (size_t q = 0; q < count; q++) {
         const coded_vector *query = tile->queries[min_size(done + q, tile->count - 1)];
@@ -144,6 +174,7 @@ INLINE void score_queries(scoring way, const panel_set *set, size_t first, size_
         state.steps[q] = 2 * query->step;
         state.tail_weights[q] = query->tail_weight;
         state.biases[q] = query->bias;
+        state.offsets[q] = MIDDLE_LEVEL * query->sum;
         state.lowest[q] = all_floats(INFINITY);
     }
     /* Few queries need more rows at once to keep the multipliers busy. */
@@ -184,7 +215,9 @@ INLINE void score_by(scoring way, const panel_set *set, size_t first, size_t pan
 static void score(const panel_set *set, norm_kind norm, size_t first, size_t panels,
                   score_tile *tile)
 {
-    if (set->code == CODE_SMALL_BYTES)
+    if (set->code == CODE_NIBBLES)
+        score_by(BY_NIBBLES, set, first, panels, tile);
+    else if (set->code == CODE_SMALL_BYTES)
         score_by(BY_SMALL_BYTES, set, first, panels, tile);
     else if (set->code == CODE_BYTES)
         score_by(BY_BYTES, set, first, panels, tile);

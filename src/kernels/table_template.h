@@ -5,12 +5,14 @@
 #include "pick_template.h"
 #include "rank_template.h"
 #include "score_template.h"
+#include "sketch_template.h"
 #include "survey_template.h"
 
 const kernel_table KERNEL_TABLE = {
     .centre = centre,
     .quantise = quantise,
     .pack = pack,
+    .sketch = sketch,
     .score = score,
     .kth_score = kth_score,
     .pick = pick,

@@ -39,7 +39,7 @@ static bool read_header(container *opened, cakd_error *error)
             return refuse(opened, "its header fails its checksum", error);
         usleep(100);
     }
-    if (ok(error) && header->version != INDEX_VERSION)
+    if (ok(error) && (header->version < FIRST_CONTAINER_VERSION || header->version > INDEX_VERSION))
         FAIL(error,
              "%s: its format is version %" PRIu64
              ", but this cakd reads up to version %d; use a newer cakd",

@@ -8,7 +8,7 @@
 
 #define INDEX_SIGNATURE "CAKDINDX"
 
-enum { INDEX_VERSION = 3, SECTION_NAME_BYTES = 40 };
+enum { FIRST_CONTAINER_VERSION = 3, INDEX_VERSION = 4, SECTION_NAME_BYTES = 40 };
 
 typedef struct {
     char signature[8];

@@ -155,12 +155,15 @@ TEST(a_batch_is_known_in_any_type_but_is_new_with_other_keys)
     assert_int_equal(add_files(context, NULL, "few.cakd", few).rows, 2 * FEW);
 }
 
-TEST(an_index_of_version_1_becomes_version_3_at_its_first_change)
+TEST(an_older_index_becomes_version_4_at_its_first_change)
 {
     enum { OLD = 60 };
-    for (int change = 0; change < 3; change++) {
+    const char *paths[] = {SOURCE_DIR "/tests/api/version-1.cakd",
+                           SOURCE_DIR "/tests/api/version-3.cakd"};
+    for (size_t i = 0; i < 3 * LENGTH(paths); i++) {
+        size_t change = i % 3;
         bool removed[OLD + FEW] = {[7] = change == 1};
-        copy_file(SOURCE_DIR "/tests/api/version-1.cakd", "old.cakd");
+        copy_file(paths[i / 3], "old.cakd");
         if (change == 0)
             add_few("old.cakd", OLD);
         else if (change == 1)
@@ -170,7 +173,7 @@ TEST(an_index_of_version_1_becomes_version_3_at_its_first_change)
         assert_succeeded(outcome.status);
         cakd_file_summary file;
         assert_succeeded(cakd_file_summarise(context, "old.cakd", &file, &outcome));
-        assert_int_equal(file.format_version, 3);
+        assert_int_equal(file.format_version, 4);
         cakd_index *index = opened("old.cakd");
         assert_finds_the_rest(index, landsat_rows(0, change ? OLD : OLD + FEW), removed,
                               landsat_rows(0, 70));
@@ -189,7 +192,7 @@ int test_main(void)
         cmocka_unit_test(a_disk_that_fills_while_appending_leaves_the_file_as_it_was),
         cmocka_unit_test(a_batch_that_the_index_holds_is_refused_until_it_loses_a_row),
         cmocka_unit_test(a_batch_is_known_in_any_type_but_is_new_with_other_keys),
-        cmocka_unit_test(an_index_of_version_1_becomes_version_3_at_its_first_change),
+        cmocka_unit_test(an_older_index_becomes_version_4_at_its_first_change),
     };
     return cmocka_run_group_tests(tests, make_index, close_context);
 }

@@ -6,6 +6,8 @@
 
 /* From rows 0 to 59 of landsat.h5, with --method cakd+. It is never written again. */
 #define VERSION_1 SOURCE_DIR "/tests/api/version-1.cakd"
+/* From the same rows, with --clusters 3. */
+#define VERSION_3 SOURCE_DIR "/tests/api/version-3.cakd"
 
 enum { ROWS = 60, DIM = 36, ALL_ROWS = 6435, QUERIES = 20, K = 4 };
 
@@ -31,19 +33,25 @@ static bool ask(const char *path, answers *given)
     return true;
 }
 
-TEST(a_version_1_file_opens_and_is_saved_whole)
+static void assert_opens_and_is_saved_whole(const char *path)
 {
     get_array(LANDSAT, "/features", H5T_NATIVE_UINT8, sizeof landsat, landsat);
     cakd_index *index = NULL;
-    cakd_index_open(context, VERSION_1, &index, NULL, &outcome);
+    cakd_index_open(context, path, &index, NULL, &outcome);
     assert_search_is_exact(index, (cakd_rows){landsat, CAKD_UINT8, ROWS, DIM}, queries, K);
     assert_succeeded(cakd_index_save(index, "again.cakd", NULL, &outcome));
     cakd_index_free(index);
 
     answers before;
     answers after;
-    assert_true(ask(VERSION_1, &before) && ask("again.cakd", &after));
+    assert_true(ask(path, &before) && ask("again.cakd", &after));
     assert_memory_equal(&after, &before, sizeof before);
+}
+
+TEST(files_of_versions_1_and_3_open_and_are_saved_whole)
+{
+    assert_opens_and_is_saved_whole(VERSION_1);
+    assert_opens_and_is_saved_whole(VERSION_3);
 }
 
 TEST(an_edited_header_is_refused)
@@ -89,7 +97,7 @@ TEST(every_setting_survives_saving)
 int test_main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_version_1_file_opens_and_is_saved_whole),
+        cmocka_unit_test(files_of_versions_1_and_3_open_and_are_saved_whole),
         cmocka_unit_test(an_edited_header_is_refused),
         cmocka_unit_test(every_setting_survives_saving),
     };

@@ -73,6 +73,87 @@ TEST(projected_bounds_hold_the_true_distance)
     assert_in_range(projected, 12, 24);
 }
 
+enum { SKETCHED = 100, SKETCH_SLOTS = 112 };
+
+/* The integer at one axis of a slot in a set of small bytes or of nibbles. */
+static double level_at(const panel_set *set, size_t slot, size_t axis)
+{
+    bool nibbles = set->code == CODE_NIBBLES;
+    size_t word = slot / PANEL_ROWS * set->words + axis / (nibbles ? 8 : 4);
+    uint32_t byte = set->panels[word * PANEL_ROWS + slot % PANEL_ROWS] >> 8 * (axis % 4) & 255;
+    return nibbles ? (byte >> 4 * (axis / 4 % 2) & 15) - 7.5 : byte - 128.0;
+}
+
+/* Returns the sketch's error as a share of its code's length. */
+static double check_sketch(const panel_set *codes, const panel_set *sketches, size_t slot,
+                           const coded_vector *query, float score)
+{
+    double along = 0;
+    double squares = 0;
+    double moved = 0;
+    double dot = 0;
+    for (size_t axis = 0; axis < 4 * codes->words; axis++) {
+        double code = level_at(codes, slot, axis) * codes->steps[slot];
+        double sketch = level_at(sketches, slot, axis) * sketches->steps[slot];
+        along += code * sketch;
+        squares += code * code;
+        moved += (code - sketch) * (code - sketch);
+        dot += sketch * ((const int8_t *)query->words)[axis] * query->step;
+    }
+    double norms = codes->norms[slot] + query->norm;
+    assert_true(fabs(along - squares) <= 1e-5 * squares);
+    assert_true(sqrt(moved) <= 1.001 * sketches->errors[slot]);
+    assert_true(fabs(norms - 2 * dot - codes->tails[slot] * query->tail_weight - score) <=
+                1e-5 * norms);
+    return squares > 0 ? sqrt(moved / squares) : 0;
+}
+
+static void check_sketches(problem *given, const codec *coding)
+{
+    size_t axes = coding->settings.axes;
+    size_t bytes = panels_bytes(CODE_NIBBLES, axes, SKETCHED);
+    panel_set codes = codec_panels(coding, SKETCHED, take(&given->memory, 2, bytes));
+    codec_fill_panels(coding, &given->scan.coding_scratch, rows_slice(given->rows, 0, SKETCHED),
+                      coded_take(coding->code, axes, PANEL_ROWS, &given->memory, &given->error),
+                      &codes);
+    query_batch batch = {0};
+    start_queries(given, &(scan_rules){.k = 1, .type = given->queries.type}, coding, NULL, &batch);
+    score_tile tile = {.count = given->seed % TILE + 1, .stride = SKETCH_SLOTS};
+    for (size_t i = 0; i < tile.count; i++)
+        tile.queries[i] = &batch.queries[i].code;
+    static float scores[ISA_COUNT][TILE * SKETCH_SLOTS];
+    char *blocks = take(&given->memory, ISA_COUNT, bytes);
+    FOR_EACH_ISA (isa) {
+        panel_set sketches = panels_view(CODE_NIBBLES, axes, SKETCHED, blocks + isa * bytes);
+        kernels_for(isa)->sketch(&codes, SKETCH_SLOTS / PANEL_ROWS, &sketches);
+        tile.scores = scores[isa];
+        tile.upcoming[0] = tile.upcoming[1] = (byte_range){blocks, blocks + bytes};
+        kernels_for(isa)->score(&sketches, NORM_SQUARES, 0, SKETCH_SLOTS / PANEL_ROWS, &tile);
+        assert_memory_equal(blocks + isa * bytes, blocks, bytes);
+        assert_memory_equal(scores[isa], scores[0], tile.count * SKETCH_SLOTS * sizeof(float));
+        double shares = 0;
+        for (size_t slot = 0; slot < SKETCHED; slot++)
+            shares += check_sketch(&codes, &sketches, slot, tile.queries[slot % tile.count],
+                                   tile.scores[slot % tile.count * SKETCH_SLOTS + slot]);
+        assert_for(given->seed, shares / SKETCHED < 0.11); /* Max (1960) gives 0.107. */
+    }
+    batch_free(&batch);
+}
+
+TEST(every_table_makes_and_scores_the_same_sketches_a_tenth_from_their_codes)
+{
+    size_t projected = 0;
+    for (uint64_t seed = 0; seed < 24; seed++) {
+        problem given;
+        draw_projected_problem(&given, seed);
+        projected += given.codecs->projection != NULL;
+        if (given.codecs->projection)
+            check_sketches(&given, given.codecs);
+        free_problem(&given);
+    }
+    assert_in_range(projected, 12, 24);
+}
+
 /* Returns whether it projects. */
 static bool check_training(problem *given)
 {
@@ -152,7 +233,7 @@ static uint32_t best_scoring(const flat_index *index, problem *given, size_t que
     codec_encode(&index->coding, &given->scan.coding_scratch,
                  &(const void *){row_at(given->queries, query)}, given->queries.type, 1, &coded);
     size_t panels = divide_up(index->rows.count, PANEL_ROWS);
-    score_tile tile = {{coded}, 1, given->scan.scores, panels * PANEL_ROWS, {0}};
+    score_tile tile = {{coded}, 1, given->scan.scores, .stride = panels * PANEL_ROWS};
     given->scan.kernels->score(&index->codes, NORM_SQUARES, 0, panels, &tile);
     return given->scan.kernels->first(tile.scores, panels, tile.lowest[0]);
 }
@@ -190,6 +271,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bounds_hold_the_true_distance),
         cmocka_unit_test(projected_bounds_hold_the_true_distance),
+        cmocka_unit_test(every_table_makes_and_scores_the_same_sketches_a_tenth_from_their_codes),
         cmocka_unit_test(every_table_trains_the_same_codec),
         cmocka_unit_test(a_proven_match_on_a_shortlist_is_the_best_of_all_centroids),
         cmocka_unit_test(a_flat_index_finds_the_first_of_the_nearest_rows),

@@ -3,6 +3,7 @@
 #include "lloyd.h"
 #include "ranks_testing.h"
 #include "seeding.h"
+#include "seriation.h"
 
 #include <string.h>
 
@@ -226,6 +227,28 @@ TEST(kmeans_parallel_gives_each_far_apart_blob_one_seed)
     finish(&given);
 }
 
+TEST(seriation_keeps_every_row_and_puts_each_blob_together)
+{
+    enum { BLOBS = 8, COUNT = 16 * BLOBS, WIDTH = 32 };
+    static float values[COUNT][WIDTH];
+    for (size_t row = 0; row < COUNT; row++) {
+        values[row][0] = (float)row / COUNT;
+        for (size_t axis = 1; axis < WIDTH; axis++)
+            values[row][axis] =
+                (float)(100 * random_unit(row % BLOBS, axis) + random_unit(~row, axis));
+    }
+    assert_true(seriate((cakd_rows){values, CAKD_FLOAT32, COUNT, WIDTH}, &(cakd_error){0}));
+    bool seen[COUNT] = {0};
+    size_t borders = 0;
+    for (size_t place = 0; place < COUNT; place++) {
+        size_t row = (size_t)(values[place][0] * COUNT);
+        assert_false(seen[row]);
+        seen[row] = true;
+        borders += place > 0 && row % BLOBS != (size_t)(values[place - 1][0] * COUNT) % BLOBS;
+    }
+    assert_in_range(borders, BLOBS - 1, 2 * BLOBS);
+}
+
 int test_main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -234,6 +257,7 @@ int test_main(void)
         cmocka_unit_test(skipping_centroids_that_stood_still_changes_nothing),
         cmocka_unit_test(each_seed_of_kmeans_plus_plus_wins_a_race_among_all_rows),
         cmocka_unit_test(kmeans_parallel_gives_each_far_apart_blob_one_seed),
+        cmocka_unit_test(seriation_keeps_every_row_and_puts_each_blob_together),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -94,6 +94,7 @@ TEST(a_second_list_saves_work_and_no_row_is_found_twice)
     communicator ranks = ranks_arranged(BY_MESSAGES);
     phrases *given = make_phrases();
     knn_index *indexes[] = {build(&ranks, given, CAKD_AUTO), build(&ranks, given, CAKD_KNN)};
+    assert_true(indexes[0]->quantiser.coding->sketches);
     check_searches(indexes[0], given);
     assert_int_equal(stored_in(indexes[1]), ROWS);
     uint64_t work[LENGTH(indexes)];
@@ -133,6 +134,33 @@ TEST(copies_come_and_go_with_their_rows)
     assert_non_null(compacted);
     check_searches(compacted, given);
     index_free(compacted);
+    index_free(index);
+    comm_free(&ranks);
+}
+
+/* They are added, so the calibration has not seen them. */
+TEST(near_copies_that_sketches_cannot_tell_apart_are_found)
+{
+    communicator ranks = ranks_arranged(BY_MESSAGES);
+    phrases *given = make_phrases();
+    static float values[ROWS + ADDED + QUERIES][DIM];
+    memcpy(values, given->rows.values, sizeof values);
+    for (size_t row = ROWS; row < LENGTH(values); row++)
+        for (size_t axis = 0; axis < DIM; axis++)
+            values[row][axis] =
+                values[0][axis] + (axis < TOPICS ? 0.1F * (float)random_unit(row, axis) : 0);
+    cakd_rows queries = {values[ROWS + ADDED], CAKD_FLOAT32, QUERIES, DIM};
+    knn_index *index = build(&ranks, given, CAKD_AUTO);
+    grow_to(&index, (cakd_rows){values, CAKD_FLOAT32, ROWS + ADDED / 2, DIM}, given->classes);
+    assert_true(index->quantiser.coding->sketches);
+    neighbor_table exact = make_table(QUERIES, K, &given->memory);
+    neighbor_table found = make_table(QUERIES, K, &given->memory);
+    search_in(index, queries, (cakd_search_options){.k = K}, &exact);
+    search_in(index, queries, (cakd_search_options){.k = K, .recall = 0.95}, &found);
+    size_t hits = 0;
+    for (size_t i = 0; i < (size_t)QUERIES * K; i++)
+        hits += found.distances[i] <= exact.distances[i / K * K + K - 1];
+    assert_in_range(hits, 95 * QUERIES * K / 100, QUERIES * K);
     index_free(index);
     comm_free(&ranks);
 }
@@ -177,6 +205,7 @@ int test_main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_second_list_saves_work_and_no_row_is_found_twice),
         cmocka_unit_test(copies_come_and_go_with_their_rows),
+        cmocka_unit_test(near_copies_that_sketches_cannot_tell_apart_are_found),
         cmocka_unit_test(the_answers_are_those_of_one_rank),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,6 +9,7 @@
 #include "list_choice.h"
 #include "meter.h"
 #include "method.h"
+#include "seriation.h"
 
 enum { PROJECTED_A_TASK = 256, FEWEST_LISTS_TO_SPILL = 256 };
 
@@ -146,6 +147,8 @@ static bool cluster_sample(const communicator *ranks, const dataset *data, manif
     if ((rows >= all.count && !coding->projection && !data->read) ||
         copy_sample(ranks, data, &drawn, coding->projection ? coding : NULL, &sample, error))
         run_kmeans(ranks, &sample, options, clusters, found, error);
+    if (coding->projection && ok(error))
+        seriate(found->centroids, error);
     if (coding->projection && comm_agree(ranks, error))
         contents->format.spills = should_spill(ranks, options, sample.rows, found->centroids);
     dataset_free(&sample);

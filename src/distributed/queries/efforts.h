@@ -12,7 +12,7 @@
 /** The share of neighbours that is missed at a level of the table. */
 static inline double miss_at(size_t level)
 {
-    return ldexp(level % 2 ? 1 : M_SQRT1_2, -(int)(level + 1) / 2);
+    return (level % 2 ? 1 : M_SQRT1_2) / (double)((uint64_t)1 << (level + 1) / 2);
 }
 
 /** What misses no more than these two shares of k neighbours, in a table that is measured. */

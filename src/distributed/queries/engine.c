@@ -170,7 +170,9 @@ static void conclude(const schedule *run, workspace *worker, cakd_error *error)
     const router *routing = &worker->routing;
     query_state *queries = worker->batch.queries;
     size_t total = worker->batch.count;
-    size_t step = refined_at_once(scan, total);
+    /* Rows that are kept by their estimates are not measured yet. */
+    bool estimates = scan->rules.k > scan->rules.wanted;
+    size_t step = estimates ? REFINED_IN_CACHE : refined_at_once(scan, total);
     mark(run, worker, CAKD_PHASE_SEARCH);
     for (size_t i = 0; i < routing->waiting_count && ok(error);) {
         size_t first = routing->waiting[i];
@@ -207,6 +209,7 @@ static void answer(const schedule *run, workspace *worker, cakd_error *error)
     for (size_t i = 0; worker->scan.coding->projection && ending != END_MEASURED &&
                        i < worker->batch.count && ok(error);
          i++) {
+        prefetch_found_ahead(&queries[i], queries + worker->batch.count);
         for (size_t j = 0; ending == END_ESTIMATED && j < queries[i].found.count; j++)
             queries[i].found.items[j].exact = queries[i].found.items[j].distance;
         keep_nearest(&worker->scan, &queries[i]);

@@ -122,6 +122,8 @@ void route_list_waiting(router *routing)
     size_t kept = 0;
     for (size_t i = 0; i < routing->waiting_count; i++) {
         uint32_t number = routing->waiting[kept] = routing->waiting[i];
+        prefetch_found_ahead(&routing->batch->queries[number],
+                             routing->batch->queries + routing->batch->count);
         kept += is_waiting(routing, &routing->batch->queries[number], &routing->routes[number]);
     }
     routing->waiting_count = kept;

@@ -55,7 +55,10 @@ void plan_list(const router *routing, probe_plan *plan, size_t query, size_t lis
 {
     const list_facts *facts = &routing->index->quantiser.lists[list];
     probe *added = plan_extend(plan, facts->end_segment - facts->first_segment, error);
-    probe_extent whole = routing->routes[query].with_spills ? ALL_POINTS : OWN_POINTS;
+    bool spills = routing->routes[query].with_spills;
+    probe_extent whole = spills ? ALL_POINTS : OWN_POINTS;
+    if (routing->scan->coding->sketches && routing->batch->queries[query].estimates)
+        whole = spills ? ALL_SKETCHES : OWN_SKETCHES;
     size_t count = 0;
     for (uint32_t segment = facts->first_segment; added && segment < facts->end_segment;
          segment++) {

@@ -37,7 +37,7 @@ bool file_summarise(const char *path, cakd_file_summary *summary, cakd_error *er
     if (container_open(path, &index, error) && index.file)
         *summary = (cakd_file_summary){.kind = CAKD_FILE_INDEX,
                                        .bytes = container_end(&index),
-                                       .format_version = INDEX_VERSION};
+                                       .format_version = index.header.version};
     container_close(&index);
     if (summary->kind == CAKD_FILE_INDEX || !ok(error))
         return ok(error);

@@ -37,6 +37,7 @@ void index_attributes(index_schema *schema, attribute attributes[INDEX_ATTRIBUTE
         integer_attribute("end_id", &contents->end_id),
         integer_attribute("grouped", &contents->grouped),
         integer_attribute("spills", &contents->format.spills),
+        {"sketches", &contents->format.codecs[MAIN_CODEC].sketches, NULL, ATTRIBUTE_INTEGER, true},
         integer_attribute("keeps_k", &contents->keeps_k),
         {"channel_order", &contents->channel_order, NULL, ATTRIBUTE_INTEGER, true},
         choice_attribute("centroid_type", &contents->centroids.type, CAKD_CHOICE_TYPE),
@@ -113,7 +114,7 @@ void index_arrays(index_schema *schema, bound_array arrays[INDEX_ARRAYS])
               schema->links >> LINK_OFFSET & 1 ? manifest_width(contents) : 0),
         ITEMS("/scale_centres", schema->transforms.centres, scaled),
         ITEMS("/scale_factors", schema->transforms.factors, scaled),
-        ITEMS("/segments", schema->segments, schema->segment_count),
+        items("/segments", (void *)&schema->segments, schema->segment_count, schema->entry_bytes),
         ITEMS("/key_chunks", schema->key_chunks, schema->chunk_count),
         ITEMS("/target_chunks", schema->target_chunks, schema->target_chunk_count),
     };

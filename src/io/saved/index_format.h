@@ -27,14 +27,15 @@ typedef struct {
     cakd_label_kind key_kind;
     const codec_settings *codecs; /**< Those of `contents`, side by side. */
     size_t segment_count;
-    const segment_entry *segments;
+    size_t entry_bytes; /**< Of a segment_entry, which in version 3 ends before the sketches. */
+    const void *segments;
     size_t chunk_count;
     const chunk_entry *key_chunks;
     size_t target_chunk_count;
     const chunk_entry *target_chunks;
 } index_schema;
 
-enum { INDEX_ATTRIBUTES = 52, INDEX_ARRAYS = 20 };
+enum { INDEX_ATTRIBUTES = 53, INDEX_ARRAYS = 20 };
 
 /** Binds the attributes to `schema`. */
 void index_attributes(index_schema *schema, attribute attributes[INDEX_ATTRIBUTES]);

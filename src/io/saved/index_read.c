@@ -42,6 +42,7 @@ static const char *manifest_fault(const manifest *contents)
     const codec *codecs = contents->format.codecs;
     if (!codec_is_sound(contents, &codecs[MAIN_CODEC]) ||
         contents->centroids.dim != codecs[MAIN_CODEC].settings.axes ||
+        codecs[MAIN_CODEC].sketches > (codecs[MAIN_CODEC].settings.kind == CODEC_PROJECTED) ||
         (contents->format.spills &&
          (codecs[MAIN_CODEC].settings.kind != CODEC_PROJECTED || contents->centroids.count < 2)) ||
         (codecs[EXACT_CODEC].settings.axes > 0 && !codec_is_sound(contents, &codecs[EXACT_CODEC])))
@@ -78,7 +79,10 @@ static bool read_segments(const stored_file *file, const index_schema *schema,
     size_t lists = 0;
     table_create(table, schema->segment_count, file->scope.error);
     for (size_t i = 0; i < table->count; i++) {
-        const segment_header *header = &schema->segments[i].header;
+        segment_entry entry = {0};
+        memcpy(&entry, (const char *)schema->segments + i * schema->entry_bytes,
+               schema->entry_bytes);
+        const segment_header *header = &entry.header;
         if (!stored_refuse_if(file, segment_header_fault(header, contents->class_count)))
             return false;
         if (header->rows > 0 && header->spills != contents->format.spills)
@@ -90,7 +94,7 @@ static bool read_segments(const stored_file *file, const index_schema *schema,
         table->headers[i] = *header;
         for (size_t part = 0; part < SEGMENT_PARTS; part++)
             table_blocks(table, i)[part] =
-                locate_block(file, cache, schema->segments[i].parts[part],
+                locate_block(file, cache, entry.parts[part],
                              segment_part_bytes(&contents->format, header, (segment_part)part),
                              part == PART_VECTORS);
     }
@@ -145,7 +149,9 @@ static void read_manifest(const communicator *ranks, stored_file *file, whole_in
                           trained_encoder *encoder)
 {
     cakd_error *error = file->scope.error;
-    index_schema schema = {0};
+    index_schema schema = {.entry_bytes = file->version == 3
+                                              ? offsetof(segment_entry, parts[PART_SKETCHES])
+                                              : sizeof(segment_entry)};
     arena memory = {0};
     manifest contents = {0};
     segment_table table = {0};
@@ -188,7 +194,7 @@ bool index_file_read(const communicator *ranks, const char *path, whole_index *i
                      trained_encoder *encoder, cakd_error *error)
 {
     stored_file file;
-    if (open_together(ranks, path, &file, error) && file.version < INDEX_VERSION)
+    if (open_together(ranks, path, &file, error) && file.in_hdf5)
         index_convert(ranks, &file, index, encoder);
     else if (ok(error))
         read_manifest(ranks, &file, index, encoder);

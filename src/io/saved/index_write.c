@@ -102,6 +102,7 @@ static index_schema schema_of(const whole_index *index)
                           .feature_names = index->feature_names.view,
                           .key_kind = index->key_kind,
                           .segment_count = index->lists->table.count,
+                          .entry_bytes = sizeof(segment_entry),
                           .chunk_count = index->keys.count,
                           .target_chunk_count = index->targets.count};
 }

@@ -21,11 +21,11 @@ static const char *kind_name(cakd_file_kind kind)
 
 bool stored_open(stored_file *file, const char *path, cakd_file_kind kind, cakd_error *error)
 {
-    *file = (stored_file){
-        .scope = {.path = path, .error = error}, .kind = kind, .version = INDEX_VERSION};
+    *file = (stored_file){.scope = {.path = path, .error = error}, .kind = kind};
     cakd_file_kind found = CAKD_FILE_INDEX;
     if (!container_open(path, &file->sections, error))
         return false;
+    file->version = file->sections.header.version;
     file->in_hdf5 = !file->sections.file;
     if (file->in_hdf5 && (!scope_open(&file->scope, path, error) ||
                           !file_mark_read(&file->scope, &found, &file->version)))
