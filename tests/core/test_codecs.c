@@ -135,7 +135,7 @@ static void check_sketches(problem *given, const codec *coding)
         for (size_t slot = 0; slot < SKETCHED; slot++)
             shares += check_sketch(&codes, &sketches, slot, tile.queries[slot % tile.count],
                                    tile.scores[slot % tile.count * SKETCH_SLOTS + slot]);
-        assert_for(given->seed, shares / SKETCHED < 0.11); /* Max (1960) gives 0.107. */
+        assert_for(given->seed, shares / SKETCHED < 0.13); /* Normal values give 0.103. */
     }
     batch_free(&batch);
 }

@@ -148,7 +148,7 @@ TEST(near_copies_that_sketches_cannot_tell_apart_are_found)
     for (size_t row = ROWS; row < LENGTH(values); row++)
         for (size_t axis = 0; axis < DIM; axis++)
             values[row][axis] =
-                values[0][axis] + (axis < TOPICS ? 0.1F * (float)random_unit(row, axis) : 0);
+                values[0][axis] + (axis < TOPICS ? 0.22F * (float)random_unit(row, axis) : 0);
     cakd_rows queries = {values[ROWS + ADDED], CAKD_FLOAT32, QUERIES, DIM};
     knn_index *index = build(&ranks, given, CAKD_AUTO);
     grow_to(&index, (cakd_rows){values, CAKD_FLOAT32, ROWS + ADDED / 2, DIM}, given->classes);

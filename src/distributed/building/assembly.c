@@ -7,7 +7,7 @@
 #include "meter.h"
 #include "threads.h"
 
-enum { ROWS_A_TASK = 1024, SEGMENTS_A_THREAD = 32 };
+enum { ROWS_A_TASK = 1024, SEGMENTS_A_THREAD = 32, LONG_ROW_BYTES = 128 };
 
 typedef struct {
     const communicator *ranks;
@@ -21,6 +21,7 @@ typedef struct {
     segment_table own;
 
     record_array staged; /* This rank's rows, by segment. Without bytes if they are in `file`. */
+    cakd_rows lent;      /* If it has values, a staged record holds only its row's position here. */
     block_file *file;
     size_t *ends; /* By own segment, of the rows that have come. */
     arena staging;
@@ -116,6 +117,12 @@ static bool make_room(assembly *work, const dataset *data, cakd_error *error)
     if (!table_create(&work->own, owned, error) || !TAKE(&work->memory, work->ends, owned, error))
         return false;
     work->staged = (record_array){.type = data->rows.type, .dim = data->rows.dim};
+    /* A caller's rows stay where they are, so a lone rank need not copy them twice. */
+    if (work->ranks->size == 1 && !data->read && !data->memory.newest &&
+        row_bytes(data->rows) > LONG_ROW_BYTES) {
+        work->lent = data->rows;
+        work->staged = (record_array){.type = CAKD_UINT8, .dim = sizeof(size_t)};
+    }
     for (size_t i = 0; i < owned; i++) {
         work->own.headers[i] = work->planned.headers[work->first_owned + i];
         work->ends[i] = work->staged.count;
@@ -129,7 +136,7 @@ static bool make_room(assembly *work, const dataset *data, cakd_error *error)
     if (spills && !data->read)
         work->cache->budget -=
             min_size(work->cache->budget, data->rows.count * row_bytes(data->rows));
-    if ((data->read || spills) && 2 * bytes > block_cache_room(work->cache))
+    if ((data->read || spills) && !work->lent.values && 2 * bytes > block_cache_room(work->cache))
         work->file = scratch_file_create(work->ranks->scratch_folder, error);
     else
         work->staged.bytes =
@@ -148,6 +155,7 @@ typedef struct {
     record_array from;
     record_array to;
     const size_t *places;
+    bool by_position; /* See `lent`. */
 } record_move;
 
 static size_t row_of(const record_move *move, size_t item)
@@ -172,7 +180,11 @@ static void pack_rows(void *context, size_t first, size_t end, size_t thread, ca
                                (data->classes ? data->classes[row] : 0) |
                                    (i & move->spills ? COPY_FLAG : 0),
                                move->segments[i], list_of(move, i ^ move->spills)};
-        memcpy(record + 1, row_at(move->at->slab, row - move->at->first), row_bytes(data->rows));
+        if (move->by_position)
+            memcpy(record + 1, &row, sizeof row);
+        else
+            memcpy(record + 1, row_at(move->at->slab, row - move->at->first),
+                   row_bytes(data->rows));
     }
 }
 
@@ -241,8 +253,14 @@ static bool ship_slab(assembly *work, shipment *cargo, const slab_cursor *at, co
     size_t count = at->slab.count << spills;
     uint32_t *segments = buffer_reserve(&cargo->segments, count, sizeof *segments, error);
     size_t *places = buffer_reserve(&cargo->places, count, sizeof *places, error);
-    record_move move = {at->data,        at, homes, spills, segments, .to = work->staged,
-                        .places = places};
+    record_move move = {at->data,
+                        at,
+                        homes,
+                        spills,
+                        segments,
+                        .to = work->staged,
+                        .places = places,
+                        .by_position = work->lent.values != NULL};
     memset(cargo->counts, 0, ranks->size * sizeof *cargo->counts);
     for (size_t i = 0; ok(error) && i < count; i++) {
         size_t list = list_of(&move, i);
@@ -301,6 +319,20 @@ typedef struct {
     size_t done;
 } building;
 
+static record_array with_values(cakd_rows lent, record_array staged, buffer *room,
+                                cakd_error *error)
+{
+    record_array whole = {NULL, staged.count, lent.type, lent.dim};
+    whole.bytes = buffer_reserve(room, whole.count, record_bytes(whole), error);
+    for (size_t i = 0; whole.bytes && i < whole.count; i++) {
+        const row_record *record = record_at(staged, i);
+        *record_at(whole, i) = *record;
+        memcpy(record_at(whole, i) + 1, row_at(lent, *(const size_t *)(record + 1)),
+               row_bytes(lent));
+    }
+    return whole;
+}
+
 static void build_segment(void *context, size_t item, size_t thread, cakd_error *error)
 {
     const building *state = context;
@@ -314,6 +346,10 @@ static void build_segment(void *context, size_t item, size_t thread, cakd_error 
                                : records.bytes + start;
     if (!ok(error) || (work->file && !block_file_read(work->file, start, records.count * bytes,
                                                       records.bytes, error)))
+        return;
+    if (work->lent.values)
+        records = with_values(work->lent, records, &state->rooms[thread], error);
+    if (!ok(error))
         return;
     segment_request request = {&work->contents.format, records,
                                &state->centroids.centroids[work->own.headers[segment].list], NULL,
@@ -334,9 +370,9 @@ static bool build_segments(assembly *work, cakd_error *error)
         segment_builder_create(&state.builders[thread], kernels, work->staged.dim, error);
     /* A row takes about this much besides its vector. */
     const codec *coding = work->contents.format.codecs;
-    work->cache->reserved =
-        work->staged.count *
-        (panels_bytes(coding->code, coding->settings.axes, PANEL_ROWS) / PANEL_ROWS + 16);
+    size_t panel = panels_bytes(coding->code, coding->settings.axes, PANEL_ROWS) +
+                   coding->sketches * panels_bytes(CODE_NIBBLES, coding->settings.axes, PANEL_ROWS);
+    work->cache->reserved = work->staged.count * (panel / PANEL_ROWS + 16);
     while (state.done < work->own.count && keep_going(ranks, error)) {
         size_t count = min_size(SEGMENTS_A_THREAD * ranks->threads, work->own.count - state.done);
         run_tasks(ranks->threads, count, build_segment, &state, error);
