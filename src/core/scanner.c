@@ -15,14 +15,14 @@ bool scanner_create(scanner *scan, const kernel_table *kernels, size_t dim, cakd
 
 void scanner_free(scanner *scan)
 {
-    buffer *rooms[] = {&scan->tally_room, &scan->tags,      &scan->bounds,   &scan->order,
-                       &scan->pending,    &scan->sorted,    &scan->frontier, &scan->vectors,
-                       &scan->wanted,     &scan->distances, &scan->met,      &scan->slots,
-                       &scan->unfiltered};
+    buffer *rooms[] = {&scan->tally_room, &scan->tags,   &scan->bounds,   &scan->order,
+                       &scan->pending,    &scan->sorted, &scan->frontier, &scan->wanted,
+                       &scan->distances,  &scan->met,    &scan->slots,    &scan->unfiltered};
     for (size_t i = 0; i < LENGTH(rooms); i++)
         buffer_free(rooms[i]);
     for (size_t part = 0; part < SEGMENT_PARTS; part++)
         buffer_free(&scan->parts[part]);
+    vector_room_free(&scan->vectors);
     sorter_free(&scan->sorting);
     arena_free(&scan->memory);
 }

@@ -10,6 +10,19 @@
 
 #include <stdatomic.h>
 
+/** For vectors that are not in memory. Starts as {0}. */
+typedef struct {
+    buffer values;
+    buffer checksums;      /**< Of all points of the part that was last read from. */
+    uint64_t checksums_of; /**< That part's own checksum. */
+} vector_room;
+
+static inline void vector_room_free(vector_room *room)
+{
+    buffer_free(&room->values);
+    buffer_free(&room->checksums);
+}
+
 /** Where a scanner gets segments. Threads use it at the same time. */
 typedef struct {
     const segment_format *format;
@@ -24,7 +37,7 @@ typedef struct {
     /** The same for one point's vector. It may get the whole part, if `wanted` vectors are worth
      *  that, and then sets `*whole` to it. */
     const void *(*fetch_vector)(const void *store, size_t segment, size_t point, size_t wanted,
-                                buffer *room, const void **whole, cakd_error *error);
+                                vector_room *room, const void **whole, cakd_error *error);
     const void *store;
     bool streams;    /**< Not all vectors can stay in memory. */
     uint64_t points; /**< In the segments that this rank scans; 0 if unknown. */
@@ -128,7 +141,7 @@ typedef struct {
     buffer distances;
     buffer frontier;
     buffer parts[SEGMENT_PARTS];
-    buffer vectors;
+    vector_room vectors;
     arena memory;
 } scanner;
 

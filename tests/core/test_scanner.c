@@ -41,16 +41,16 @@ static const void *fetch(const void *store, size_t segment, segment_part part, b
 }
 
 static const void *fetch_vector(const void *store, size_t segment, size_t point, size_t wanted,
-                                buffer *room, const void **whole, cakd_error *error)
+                                vector_room *room, const void **whole, cakd_error *error)
 {
     const search_case *made = store;
     cakd_rows vectors = {made->stored[segment * SEGMENT_PARTS + PART_VECTORS],
                          made->headers[segment].type, made->headers[segment].points,
                          made->format.dim};
     if (wanted < 20)
-        return memcpy(buffer_reserve(room, 1, row_bytes(vectors), error), row_at(vectors, point),
-                      row_bytes(vectors));
-    vectors.values = *whole = fetch(store, segment, PART_VECTORS, room, error);
+        return memcpy(buffer_reserve(&room->values, 1, row_bytes(vectors), error),
+                      row_at(vectors, point), row_bytes(vectors));
+    vectors.values = *whole = fetch(store, segment, PART_VECTORS, &room->values, error);
     return row_at(vectors, point);
 }
 

@@ -16,6 +16,7 @@ row_record *records_extend(record_list *list, size_t more, cakd_error *error)
 void records_free(record_list *list)
 {
     buffer_free(&list->room);
+    vector_room_free(&list->vectors);
     for (size_t part = 0; part < SEGMENT_PARTS; part++)
         buffer_free(&list->parts[part]);
 }
@@ -53,11 +54,10 @@ static bool export_chosen(const knn_index *index, size_t segment, row_choice cho
         for (size_t row = point_start(&view, point); row < point_start(&view, point + 1); row++) {
             if (!passes(&view, row, choice))
                 continue;
-            const void *values = vectors.values
-                                     ? row_at(vectors, point)
-                                     : index->source.fetch_vector(index, segment, point, count,
-                                                                  &list->parts[PART_VECTORS],
-                                                                  &vectors.values, error);
+            const void *values =
+                vectors.values ? row_at(vectors, point)
+                               : index->source.fetch_vector(index, segment, point, count,
+                                                            &list->vectors, &vectors.values, error);
             if (!values)
                 return false;
             row_record *record = record_at(*records, records->count++);

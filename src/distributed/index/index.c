@@ -11,7 +11,7 @@ enum {
     SEGMENT_ROWS = 4096,
     PUBLISHED_SEGMENT_ROWS = 65536,
     /* Reading one vector by itself takes about as long as reading this many bytes in a run. */
-    READ_IN_BYTES = 6144
+    READ_IN_BYTES = 4096
 };
 
 size_t most_segment_rows(const manifest *contents)
@@ -61,8 +61,24 @@ static const void *fetch(const void *store, size_t segment, segment_part part, b
     return ok(error) ? bytes : NULL;
 }
 
+/* Vectors are read a segment at a time, so one read of the checksums serves them all. */
+static const uint32_t *checksums_of(const block *vectors, size_t points, vector_room *room,
+                                    cakd_error *error)
+{
+    block_address address = vectors->address;
+    size_t bytes = points * sizeof(uint32_t);
+    if (room->checksums.data && room->checksums_of == address.checksum)
+        return room->checksums.data;
+    room->checksums_of = address.checksum;
+    if (!buffer_reserve(&room->checksums, 1, bytes, error) ||
+        !block_file_read(vectors->file, address.offset + address.bytes - bytes, bytes,
+                         room->checksums.data, error))
+        buffer_free(&room->checksums);
+    return room->checksums.data;
+}
+
 static const void *fetch_vector(const void *store, size_t segment, size_t point, size_t wanted,
-                                buffer *room, const void **whole, cakd_error *error)
+                                vector_room *room, const void **whole, cakd_error *error)
 {
     const knn_index *index = store;
     const segment_header *header = &index->table.headers[segment];
@@ -70,17 +86,16 @@ static const void *fetch_vector(const void *store, size_t segment, size_t point,
     size_t bytes = index->contents.format.dim * type_size(header->type);
     if (vectors->data || wanted * (bytes + READ_IN_BYTES) >= vectors->address.bytes ||
         block_would_stay(vectors)) {
-        *whole = fetch(store, segment, PART_VECTORS, room, error);
+        *whole = fetch(store, segment, PART_VECTORS, &room->values, error);
         return *whole ? (const char *)*whole + point * bytes : NULL;
     }
     double start = comm_clock();
-    uint64_t offset = vectors->address.offset;
-    uint32_t checksum = 0;
-    void *values = buffer_reserve(room, 1, bytes, error);
-    if (values && block_file_read(vectors->file, offset + point * bytes, bytes, values, error) &&
-        block_file_read(vectors->file, offset + header->points * bytes + point * sizeof checksum,
-                        sizeof checksum, &checksum, error) &&
-        checksum != vector_checksum(values, bytes, point))
+    void *values = buffer_reserve(&room->values, 1, bytes, error);
+    const uint32_t *checksums = checksums_of(vectors, header->points, room, error);
+    if (ok(error) &&
+        block_file_read(vectors->file, vectors->address.offset + point * bytes, bytes, values,
+                        error) &&
+        checksums[point] != vector_checksum(values, bytes, point))
         FAIL(error, "%s: the index is damaged: a row fails its checksum", vectors->file->name);
     count_load(index, start);
     return ok(error) ? values : NULL;

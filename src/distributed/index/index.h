@@ -96,6 +96,7 @@ typedef struct {
     record_array records;
     buffer room;
     buffer parts[SEGMENT_PARTS];
+    vector_room vectors;
 } record_list;
 
 /** Room for `more` records past the end; the caller then raises the count. NULL on failure. */
