@@ -19,6 +19,8 @@ typedef struct {
     /** The distance between two single rows, or NULL if it is just their norm. */
     double (*measure)(const distance_metric *metric, const kernel_table *kernels, cakd_rows query,
                       cakd_rows row);
+    /** Whether two rows with this norm between them need no `measure`. May be NULL. */
+    bool (*is_distance)(double norm);
     size_t lifts; /**< Columns that are added to each row, and are 0 in a query. */
 } metric_traits;
 

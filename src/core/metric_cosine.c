@@ -9,17 +9,24 @@ bool row_is_zero(cakd_rows row)
     return zeros == row.dim;
 }
 
+static bool is_distance(double squares)
+{
+    return squares != 0 && fabs(squares - 1) >= 1e-5;
+}
+
 /* A row of zeros counts as at right angles to every row, as in scikit-learn. */
 static double measure(const distance_metric *metric, const kernel_table *kernels, cakd_rows query,
                       cakd_rows row)
 {
     double squares = norm_between(metric->norm, kernels, query, row);
-    bool suspect = squares == 0 || fabs(squares - 1) < 1e-5;
-    return suspect && (row_is_zero(query) || row_is_zero(row)) ? 2 : squares;
+    return !is_distance(squares) && (row_is_zero(query) || row_is_zero(row)) ? 2 : squares;
 }
 
-const metric_traits COSINE_METRIC = {
-    .norm = NORM_SQUARES, .unit_rows = true, .share = 0.5, .measure = measure};
+const metric_traits COSINE_METRIC = {.norm = NORM_SQUARES,
+                                     .unit_rows = true,
+                                     .share = 0.5,
+                                     .measure = measure,
+                                     .is_distance = is_distance};
 
 void normalise_rows(const kernel_table *kernels, cakd_rows rows, double *wide, void *unit_rows,
                     cakd_type type)

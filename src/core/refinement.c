@@ -1,16 +1,7 @@
 /* The second stage: from candidates to measured neighbours. */
 #include "scanner.h"
 
-#include "grouping.h"
-
-enum {
-    PREFETCH_BYTES = 8192,
-    MOST_ROWS_AHEAD = 16,
-    LONGEST_RUN = 8, /* Of one query's rows in one segment, which are measured together. */
-    RECENT_POINTS = 512,
-    REUSE = 2,
-    LONG_ROW = 96
-};
+enum { REUSE = 2 };
 
 /* Measured rows on their way into one query's selection. */
 typedef struct {
@@ -79,14 +70,6 @@ void measure_picks(scanner *scan, const segment_view *segment, query_state *quer
     deliver(&held);
 }
 
-/* A row to be measured against a query. Its distance goes to the scanner's `distances[slot]`. */
-typedef struct {
-    uint32_t segment;
-    uint32_t point;
-    uint32_t query;
-    uint32_t slot;
-} wanted_row;
-
 static bool reserve_wanted(scanner *scan, size_t count, cakd_error *error)
 {
     return buffer_reserve(&scan->wanted, count + 1, sizeof(wanted_row), error) &&
@@ -129,128 +112,6 @@ static float first_cut(const scanner *scan, const query_state *query)
     for (size_t i = 0; i < padded_dim(count); i++)
         lows[i] = i < count ? query->candidates[i].bounds.low : INFINITY;
     return min_float(scan->kernels->kth_score(lows, divide_up(count, PANEL_ROWS), k), query->limit);
-}
-
-static const wanted_row *sort_by_segment(scanner *scan, size_t count, cakd_error *error)
-{
-    size_t segments = scan->source->segments;
-    const wanted_row *pending = scan->wanted.data;
-    wanted_row *sorted = buffer_reserve(&scan->sorted, count + segments, sizeof *sorted, error);
-    if (!sorted)
-        return NULL;
-    size_t *ends = memset(sorted + count, 0, segments * sizeof *ends);
-    for (size_t i = 0; i < count; i++)
-        ends[pending[i].segment]++;
-    counts_to_starts(ends, segments);
-    for (size_t i = 0; i < count; i++)
-        sorted[ends[pending[i].segment]++] = pending[i];
-    return sorted;
-}
-
-static inline cakd_rows vector_in(const segment_source *source, const void *vectors,
-                                  const wanted_row *row)
-{
-    cakd_rows one = {vectors, source->headers[row->segment].type, 1, source->format->dim};
-    one.values = row_at(one, row->point);
-    return one;
-}
-
-static inline void prefetch_run(const char *bytes, size_t count)
-{
-    for (size_t line = 0; line < min_size(count, PREFETCH_BYTES) + 63; line += 64)
-        __builtin_prefetch(bytes + line);
-}
-
-/* Fetches vectors and queries ahead of their use. */
-typedef struct {
-    size_t done;
-    bool by_segment;
-    uint32_t segments[RECENT_POINTS]; /* By point: in which one it was last fetched, plus 1. */
-} prefetcher;
-
-static inline void prefetch_wanted(const scanner *scan, prefetcher *ahead,
-                                   const query_state *queries, const wanted_row *rows, size_t end)
-{
-    const segment_source *source = scan->source;
-    for (; ahead->done < end; ahead->done++) {
-        const wanted_row *row = &rows[ahead->done];
-        if (ahead->by_segment && ahead->done > 0 && row->query != row[-1].query)
-            prefetch_run(queries[row->query].values,
-                         source->format->dim * type_size(scan->rules.type));
-        if (ahead->by_segment && row->point < RECENT_POINTS) {
-            if (ahead->segments[row->point] == row->segment + 1)
-                continue;
-            ahead->segments[row->point] = row->segment + 1;
-        }
-        const void *vectors = resident_part(source, row->segment, PART_VECTORS);
-        if (vectors) {
-            cakd_rows one = vector_in(source, vectors, row);
-            prefetch_run(one.values, row_bytes(one));
-        }
-    }
-}
-
-/* The vectors that are not in memory, of the segment that was last read whole. */
-typedef struct {
-    const void *whole;
-    size_t segment;
-    size_t run_end; /* Of the pending rows in that segment. */
-} vector_reader;
-
-static cakd_rows read_vector(scanner *scan, vector_reader *reader, const wanted_row *pending,
-                             size_t at, size_t count, cakd_error *error)
-{
-    const segment_source *source = scan->source;
-    const wanted_row *row = &pending[at];
-    if (reader->whole && reader->segment == row->segment)
-        return vector_in(source, reader->whole, row);
-    reader->run_end = max_size(reader->run_end, at);
-    while (reader->run_end < count && pending[reader->run_end].segment == row->segment)
-        reader->run_end++;
-    reader->segment = row->segment;
-    reader->whole = NULL;
-    const void *values =
-        source->fetch_vector(source->store, row->segment, row->point, reader->run_end - at,
-                             &scan->vectors, &reader->whole, error);
-    return (cakd_rows){values, source->headers[row->segment].type, 1, source->format->dim};
-}
-
-static bool measure_wanted(scanner *scan, const query_state *queries, size_t count, bool by_segment,
-                           cakd_error *error)
-{
-    const segment_source *source = scan->source;
-    const wanted_row *rows =
-        by_segment && count > 0 ? sort_by_segment(scan, count, error) : scan->wanted.data;
-    double *distances = scan->distances.data;
-    size_t dim = source->format->dim;
-    size_t ahead = min_size(PREFETCH_BYTES / 2 / (dim * sizeof(float)) + 2, MOST_ROWS_AHEAD);
-    vector_reader reader = {0};
-    prefetcher fetching;
-    fetching.done = 0;
-    if ((fetching.by_segment = by_segment))
-        memset(fetching.segments, 0, sizeof fetching.segments);
-    for (size_t first = 0, run = 0; rows && first < count; first += run) {
-        const wanted_row *next = rows + first;
-        cakd_rows vectors = {resident_part(source, next->segment, PART_VECTORS),
-                             source->headers[next->segment].type, 1, dim};
-        uint32_t picks[LONGEST_RUN] = {vectors.values ? next->point : 0};
-        for (run = 1; by_segment && vectors.values && run < min_size(LONGEST_RUN, count - first) &&
-                      next[run].query == next->query && next[run].segment == next->segment;
-             run++)
-            picks[run] = next[run].point;
-        prefetch_wanted(scan, &fetching, queries, rows, min_size(first + run + ahead, count));
-        if (!vectors.values &&
-            !(vectors = read_vector(scan, &reader, rows, first, count, error)).values)
-            return false;
-        double measured[LONGEST_RUN];
-        cakd_rows query = {queries[next->query].values, scan->rules.type, 1, dim};
-        metric_measure_picks(&source->format->metric, scan->kernels, query, vectors, picks, run,
-                             measured);
-        for (size_t i = 0; i < run; i++)
-            if (!((distances[next[i].slot] = measured[i]) <= DBL_MAX))
-                return FAIL(error, "the index is damaged: a row is not finite");
-    }
-    return ok(error);
 }
 
 static bool refine_together(scanner *scan, query_state *queries, size_t count, cakd_error *error)

@@ -227,6 +227,21 @@ void measure_picks(scanner *scan, const segment_view *segment, query_state *quer
 void measure_points(scanner *scan, const segment_view *segment, query_state *query,
                     const double *wide, size_t first, size_t count);
 
+/** A row to be measured against a query. Its distance goes to the scanner's `distances[slot]`. */
+typedef struct {
+    uint32_t segment;
+    uint32_t point;
+    uint32_t query;
+    uint32_t slot;
+} wanted_row;
+
+/** From this width on, fetching a row takes longer than finding it. */
+enum { LONG_ROW = 96 };
+
+/** Measures the first `count` of the scanner's `wanted` rows. */
+bool measure_wanted(scanner *scan, const query_state *queries, size_t count, bool by_segment,
+                    cakd_error *error);
+
 bool search_tree(scanner *scan, const segment_view *segment, query_state *query, cakd_error *error);
 
 #endif

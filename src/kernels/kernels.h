@@ -146,6 +146,11 @@ typedef struct {
     void (*measure)(norm_kind norm, const void *query, cakd_type type, const cakd_rows *rows,
                     const uint32_t *picks, size_t count, double *distances);
 
+    /** The same in NORM_SQUARES, from a float32 query to one row of float32 or float16. As it goes,
+     *  it prefetches a later query and row of those types. */
+    double (*measure_ahead)(const float *query, const cakd_rows *row, const float *later_query,
+                            const void *later_row);
+
     /** Widens each axis's range to hold the rows. */
     void (*extend)(const cakd_rows *rows, double *lowest, double *highest);
 

@@ -135,6 +135,32 @@ INLINE void measure_together(norm_kind norm, operand query, cakd_rows rows, cons
         distances[row] = fold_distance(norm, group.partials[row]);
 }
 
+INLINE double measure_one(const float *query, const void *row, cakd_type type, size_t dim,
+                          const float *later_query, const char *later_row)
+{
+    row_group group = {{row}, type, 1, {{{0}}}};
+    operand from = {query, CAKD_FLOAT32};
+    size_t i = 0;
+    for (; i + PARTIALS <= dim; i += PARTIALS) {
+        __builtin_prefetch(later_query + i);
+        __builtin_prefetch(later_row + i * type_size(type));
+        measure_some(NORM_SQUARES, from, &group, i, PARTIALS);
+    }
+    __builtin_prefetch(later_query + dim - 1);
+    __builtin_prefetch(later_row + dim * type_size(type) - 1);
+    if (i < dim)
+        measure_some(NORM_SQUARES, from, &group, i, dim - i);
+    return fold_distance(NORM_SQUARES, group.partials[0]);
+}
+
+static double measure_ahead(const float *query, const cakd_rows *row, const float *later_query,
+                            const void *later_row)
+{
+    return row->type == CAKD_FLOAT32
+               ? measure_one(query, row->values, CAKD_FLOAT32, row->dim, later_query, later_row)
+               : measure_one(query, row->values, CAKD_FLOAT16, row->dim, later_query, later_row);
+}
+
 /* Between bytes every sum is exact, so integers give the same result sooner. */
 INLINE double measure_bytes(const uint8_t *query, const uint8_t *row, size_t dim)
 {

@@ -21,6 +21,7 @@ const kernel_table KERNEL_TABLE = {
     .rank = rank,
     .widen = widen,
     .measure = measure,
+    .measure_ahead = measure_ahead,
     .extend = extend,
     .find_beyond = find_beyond,
 };

@@ -1,6 +1,7 @@
 /* The bounds that scores give, the choice of a codec, and the flat index. */
 #include "core_testing.h"
 #include "flat_index.h"
+#include "voronoi_tree.h"
 
 enum { MOST_CHECKED = 400 };
 
@@ -266,6 +267,39 @@ TEST(a_proven_match_on_a_shortlist_is_the_best_of_all_centroids)
     assert_true(3 * proven > (size_t)CASES * QUERIES);
 }
 
+TEST(a_proven_match_in_a_voronoi_tree_is_the_best_of_all_centroids)
+{
+    size_t proven = 0;
+    size_t tried = 0;
+    for (uint64_t seed = 0; seed < 600; seed++) {
+        problem given;
+        draw_problem(&given, seed, ONE_OF(~seed, size_t, 1, 9, 200, 900),
+                     ONE_OF(seed, size_t, 1, 2, 3));
+        flat_index index;
+        assert_true(
+            flat_index_create(&index, given.rows, &given.scan, &given.memory, &given.error));
+        size_t count = given.rows.count;
+        coded_vector *coded =
+            coded_take(index.coding.code, given.rows.dim, count, &given.memory, &given.error);
+        for (size_t row = 0; row < count; row++)
+            codec_encode_point(&index.coding, &given.scan.coding_scratch,
+                               rows_slice(given.rows, row, 1), &coded[row]);
+        voronoi_tree tree;
+        if (voronoi_tree_suits(&index.coding) &&
+            voronoi_tree_create(&tree, &index.coding, coded, count, &given.memory, &given.error))
+            for (size_t query = 0; query < QUERIES; query++, tried++) {
+                shortlist_match match;
+                voronoi_tree_search(&tree, &(const void *){row_at(given.queries, query)},
+                                    given.queries.type, 1, &match);
+                proven += match.proven;
+                assert_for(seed,
+                           !match.proven || match.centroid == best_scoring(&index, &given, query));
+            }
+        free_problem(&given);
+    }
+    assert_in_range(proven, tried / 8 + 1, tried);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -274,6 +308,7 @@ int main(void)
         cmocka_unit_test(every_table_makes_and_scores_the_same_sketches_a_tenth_from_their_codes),
         cmocka_unit_test(every_table_trains_the_same_codec),
         cmocka_unit_test(a_proven_match_on_a_shortlist_is_the_best_of_all_centroids),
+        cmocka_unit_test(a_proven_match_in_a_voronoi_tree_is_the_best_of_all_centroids),
         cmocka_unit_test(a_flat_index_finds_the_first_of_the_nearest_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,24 @@ enum { ROWS = 85, SLOTS = 96, MOST_PANELS = 70 };
 
 static const size_t DIMS[] = {1, 2, 3, 7, 15, 16, 17, 23, 33, 64, 100, 257};
 
+TEST(measuring_ahead_gives_the_same_bits)
+{
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        arena memory = {0};
+        size_t dim = 1 + seed;
+        cakd_rows both = make_rows(ROWS_BLOBS, 2, dim, seed, &memory);
+        cakd_rows query = rows_slice(both, 0, 1);
+        cakd_rows row = {take(&memory, dim, sizeof(float)), seed % 2 ? CAKD_FLOAT16 : CAKD_FLOAT32,
+                         1, dim};
+        convert_values(row_at(both, 1), both.type, dim, (void *)row.values, row.type);
+        double defined = norm_between(NORM_SQUARES, kernels_for(ISA_PORTABLE), query, row);
+        FOR_EACH_ISA (isa)
+            assert_for(seed, kernels_for(isa)->measure_ahead(query.values, &row, query.values,
+                                                             row.values) == defined);
+        arena_free(&memory);
+    }
+}
+
 TEST(every_table_measures_the_true_distance_with_the_same_bits)
 {
     for (uint64_t seed = 0; seed < 400; seed++) {
@@ -158,6 +176,7 @@ TEST(the_kth_score_lets_through_not_many_more_than_k)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(measuring_ahead_gives_the_same_bits),
         cmocka_unit_test(every_table_measures_the_true_distance_with_the_same_bits),
         cmocka_unit_test(every_table_codes_and_scores_with_the_same_bits),
         cmocka_unit_test(picks_are_those_of_a_plain_loop_with_ties_and_empty_slots),

@@ -28,6 +28,9 @@ bool quantiser_create(coarse_quantiser *made, const manifest *contents, const ke
 
 bool quantiser_add_level(coarse_quantiser *made, arena *memory, cakd_error *error)
 {
+    if (voronoi_tree_suits(made->coding))
+        return voronoi_tree_create(&made->boxes, made->coding, made->centroids, made->count, memory,
+                                   error);
     return made->count < FEWEST_SHORTLISTED ||
            shortlists_create(&made->second_level, made->coding, made->kernels, made->centroids,
                              made->count, 0, memory, error);

@@ -5,7 +5,7 @@
 
 #include "lone_segment.h"
 #include "manifest.h"
-#include "shortlists.h"
+#include "voronoi_tree.h"
 
 typedef struct {
     uint32_t first_segment;
@@ -28,7 +28,9 @@ typedef struct {
     cakd_rows points; /**< The centroids before coding. */
     coded_vector *centroids;
     panel_set codes;
-    shortlists second_level; /**< Only after quantiser_add_level. */
+    /* quantiser_add_level may make one of these two. */
+    shortlists second_level;
+    voronoi_tree boxes;
 
     /* quantiser_survey sets the rest. */
     list_facts *lists;

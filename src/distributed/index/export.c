@@ -43,14 +43,17 @@ static bool export_chosen(const knn_index *index, size_t segment, row_choice cho
     if (!source_view(&index->source, segment, ROW_PARTS, list->parts, &view, error))
         return false;
     size_t count = 0;
-    for (size_t row = 0; row < view.header->rows; row++)
+    size_t first_point = 0;
+    for (size_t row = 0; row < view.header->rows; row++) {
         count += passes(&view, row, choice);
+        first_point += count == 0 && !view.starts;
+    }
     record_array *records = &list->records;
     cakd_rows vectors = {resident_part(&index->source, segment, PART_VECTORS), view.header->type, 0,
                          records->dim};
     if (count == 0 || !records_extend(list, count, error))
         return ok(error);
-    for (size_t point = 0; point < view.header->points; point++)
+    for (size_t point = first_point, end = records->count + count; records->count < end; point++)
         for (size_t row = point_start(&view, point); row < point_start(&view, point + 1); row++) {
             if (!passes(&view, row, choice))
                 continue;

@@ -25,8 +25,11 @@ static size_t assign_by_shortlists(const assigning *work, const coder *scratch, 
     shortlist_match matches[SHORTLIST_BATCH];
     buffer room = {0};
     size_t open = 0;
-    shortlists_search(&work->centroids->second_level, scratch, values, work->rows.type, count,
-                      matches, &room, error);
+    if (work->centroids->boxes.nodes)
+        voronoi_tree_search(&work->centroids->boxes, values, work->rows.type, count, matches);
+    else
+        shortlists_search(&work->centroids->second_level, scratch, values, work->rows.type, count,
+                          matches, &room, error);
     for (size_t i = 0; i < count && ok(error); i++) {
         work->lists[rows[i]] = matches[i].centroid;
         rows[open] = rows[i];
@@ -82,7 +85,8 @@ static void assign_span(void *context, size_t first, size_t end, size_t thread, 
     for (size_t i = 0; i < count; i++)
         values[i] = row_at(work->rows, rows[i] = first + i);
     if (coder_create(&scratch, centroids->kernels, work->rows.dim, &memory, error) &&
-        centroids->second_level.proves_most && !work->excess && !work->spills)
+        (centroids->boxes.nodes || centroids->second_level.proves_most) && !work->excess &&
+        !work->spills)
         count = assign_by_shortlists(work, &scratch, rows, values, count, error);
     for (size_t done = 0; done < count && ok(error); done += TILE) {
         coded_vector *coded[TILE];
