@@ -102,8 +102,11 @@ class Bench:
         return partial(self.seconds, lambda: self.reports.append(self.run.cakd(*arguments)))
 
     def api(self, task: str, *arguments: Argument) -> Callable[[], float]:
-        """Times a task of time_api.c."""
-        return self.worker([self.program("time_api"), task, *arguments], LONE_MPI)
+        """Times a task of time_api.c. Queries run once before, which reads the index's lists."""
+        timer = self.worker([self.program("time_api"), task, *arguments], LONE_MPI)
+        if task in ("classify", "search"):
+            timer()
+        return timer
 
     def worker(self, command: Sequence[Argument], variables: dict[str, str]) -> Callable[[], float]:
         """Starts a program that answers each line of input with the times of one run."""
