@@ -76,6 +76,7 @@ CELLS: list[Cell] = [
     Build("duplicates"),
     Build("giant_cluster"),
     Build("sorted_2d", Exact),
+    Build("points_3d", Exact),
     Build("mnist_codes", Recall),
     Open("million_codes"),
     Open("fashion"),
