@@ -136,6 +136,11 @@ static inline float sketch_noise(float squared_length, size_t axes)
     return 2 * 0.1F * sqrtf(squared_length / (float)axes);
 }
 
+/** The share of its neighbours' distances by which sketches may blur them for a usual query, and
+ * for any. Beyond that, rescoring the calibrated number of rows misses too many. */
+#define USUAL_SKETCH_NOISE 0.025F
+#define MOST_SKETCH_NOISE 0.04F
+
 /** Covers the rounding in the bounds' own arithmetic. */
 #define OUTWARD (1 + 0x1p-20F)
 

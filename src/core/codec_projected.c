@@ -3,7 +3,7 @@
 
 enum { FEWEST_AXES = 64, AXIS_STEP = 32 };
 
-/* Tails, and sketches, may each blur an estimate by this share of a neighbour's distance. */
+/* What the tails add to an estimate may vary by this share of a neighbour's distance. */
 #define MOST_TAIL_NOISE 0.03
 
 /* The axes have no norms, so a score against one is -2 times the dot product. */
@@ -141,7 +141,7 @@ static bool suits_sketches(const codec_trial *run, const codec *coding, size_t a
         double gap = sqrt(run->squares[i] * coding->score_unit) * run->shrinkage;
         noises[i] = sketch_noise(squares, axes) / gap;
     }
-    return median_of(noises, run->count) <= MOST_TAIL_NOISE && !coding->metric.traits->lifts;
+    return median_of(noises, run->count) <= USUAL_SKETCH_NOISE && !coding->metric.traits->lifts;
 }
 
 static bool fit_projection(codec_trial *run, codec *coding, arena *memory, cakd_error *error)

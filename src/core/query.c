@@ -1,8 +1,5 @@
 #include "query.h"
 
-/* As a share of one query's distances, well beyond what a build allows for usual ones. */
-#define MOST_SKETCH_NOISE 0.08F
-
 size_t batch_query_bytes(const codec *coding, size_t k)
 {
     return sizeof(query_state) +

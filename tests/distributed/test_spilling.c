@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { ROWS = 6000, ADDED = 300, QUERIES = 120, DIM = 192, TOPICS = 64, WORDS = 500, K = 10 };
+enum { ROWS = 6000, ADDED = 300, QUERIES = 120, DIM = 192, TOPICS = 96, WORDS = 500, K = 10 };
 
 /* Each is the sum of three words, and has the class of its first. */
 typedef struct {
@@ -138,19 +138,18 @@ TEST(copies_come_and_go_with_their_rows)
     comm_free(&ranks);
 }
 
-/* They are added, so the calibration has not seen them. */
-TEST(near_copies_that_sketches_cannot_tell_apart_are_found)
+/* Rows and queries are drawn towards one row. They are added, so the calibration has not seen them.
+ */
+static void assert_group_is_found(const communicator *ranks, phrases *given, float scale)
 {
-    communicator ranks = ranks_arranged(BY_MESSAGES);
-    phrases *given = make_phrases();
     static float values[ROWS + ADDED + QUERIES][DIM];
     memcpy(values, given->rows.values, sizeof values);
     for (size_t row = ROWS; row < LENGTH(values); row++)
         for (size_t axis = 0; axis < DIM; axis++)
             values[row][axis] =
-                values[0][axis] + (axis < TOPICS ? 0.22F * (float)random_unit(row, axis) : 0);
+                values[0][axis] + (axis < TOPICS ? scale * (float)random_unit(row, axis) : 0);
     cakd_rows queries = {values[ROWS + ADDED], CAKD_FLOAT32, QUERIES, DIM};
-    knn_index *index = build(&ranks, given, CAKD_AUTO);
+    knn_index *index = build(ranks, given, CAKD_AUTO);
     grow_to(&index, (cakd_rows){values, CAKD_FLOAT32, ROWS + ADDED / 2, DIM}, given->classes);
     assert_true(index->quantiser.coding->sketches);
     neighbor_table exact = make_table(QUERIES, K, &given->memory);
@@ -162,6 +161,13 @@ TEST(near_copies_that_sketches_cannot_tell_apart_are_found)
         hits += found.distances[i] <= exact.distances[i / K * K + K - 1];
     assert_in_range(hits, 95 * QUERIES * K / 100, QUERIES * K);
     index_free(index);
+}
+
+TEST(neighbours_are_found_in_groups_too_tight_for_sketches)
+{
+    communicator ranks = ranks_arranged(BY_MESSAGES);
+    assert_group_is_found(&ranks, make_phrases(), 0.22F);
+    assert_group_is_found(&ranks, make_phrases(), 0.6F);
     comm_free(&ranks);
 }
 
@@ -205,7 +211,7 @@ int test_main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_second_list_saves_work_and_no_row_is_found_twice),
         cmocka_unit_test(copies_come_and_go_with_their_rows),
-        cmocka_unit_test(near_copies_that_sketches_cannot_tell_apart_are_found),
+        cmocka_unit_test(neighbours_are_found_in_groups_too_tight_for_sketches),
         cmocka_unit_test(the_answers_are_those_of_one_rank),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
