@@ -212,23 +212,32 @@ INLINE void score_by(scoring way, const panel_set *set, size_t first, size_t pan
     }
 }
 
+/* A function for each. With all their loops in one, GCC gives up on keeping sums in registers. */
+#define SCORER(name, way)                                                                          \
+    static void name(const panel_set *set, size_t first, size_t panels, score_tile *tile)          \
+    {                                                                                              \
+        score_by(way, set, first, panels, tile);                                                   \
+    }
+
+SCORER(score_squares, BY_SQUARES)
+SCORER(score_sums, BY_SUM)
+SCORER(score_largest, BY_LARGEST)
+SCORER(score_shorts, BY_SHORTS)
+SCORER(score_bytes, BY_BYTES)
+SCORER(score_small_bytes, BY_SMALL_BYTES)
+SCORER(score_nibbles, BY_NIBBLES)
+
 static void score(const panel_set *set, norm_kind norm, size_t first, size_t panels,
                   score_tile *tile)
 {
-    if (set->code == CODE_NIBBLES)
-        score_by(BY_NIBBLES, set, first, panels, tile);
-    else if (set->code == CODE_SMALL_BYTES)
-        score_by(BY_SMALL_BYTES, set, first, panels, tile);
-    else if (set->code == CODE_BYTES)
-        score_by(BY_BYTES, set, first, panels, tile);
-    else if (set->code == CODE_SHORTS)
-        score_by(BY_SHORTS, set, first, panels, tile);
-    else if (norm == NORM_SQUARES)
-        score_by(BY_SQUARES, set, first, panels, tile);
-    else if (norm == NORM_SUM)
-        score_by(BY_SUM, set, first, panels, tile);
-    else
-        score_by(BY_LARGEST, set, first, panels, tile);
+    typedef void scorer(const panel_set *, size_t, size_t, score_tile *);
+    static scorer *const by_norm[] = {
+        [NORM_SQUARES] = score_squares, [NORM_SUM] = score_sums, [NORM_LARGEST] = score_largest};
+    static scorer *const by_code[] = {[CODE_SHORTS] = score_shorts,
+                                      [CODE_BYTES] = score_bytes,
+                                      [CODE_SMALL_BYTES] = score_small_bytes,
+                                      [CODE_NIBBLES] = score_nibbles};
+    (set->code == CODE_FLOATS ? by_norm[norm] : by_code[set->code])(set, first, panels, tile);
 }
 
 #endif
