@@ -65,6 +65,7 @@ INLINE void accumulate(scoring way, size_t pass, running_sum *sum, words rows, w
 
 /* What the loops need, in a copy that stores of scores cannot alias. */
 typedef struct {
+    floats lowest[QUERIES_IN_REGISTERS];
     panel_set set;
     const uint32_t *words[QUERIES_IN_REGISTERS];
     float norms[QUERIES_IN_REGISTERS];
@@ -72,7 +73,6 @@ typedef struct {
     float tail_weights[QUERIES_IN_REGISTERS];
     uint32_t biases[QUERIES_IN_REGISTERS];
     float offsets[QUERIES_IN_REGISTERS]; /* The same for nibbles. */
-    floats lowest[QUERIES_IN_REGISTERS];
     byte_range *upcoming;
     size_t stride;
 } scoring_state;
