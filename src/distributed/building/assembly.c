@@ -367,7 +367,7 @@ static bool build_segments(assembly *work, cakd_error *error)
     TAKE(&work->memory, state.rooms, ranks->threads, error);
     quantiser_create(&state.centroids, &work->contents, kernels, &work->memory, error);
     for (size_t thread = 0; ok(error) && thread < ranks->threads; thread++)
-        segment_builder_create(&state.builders[thread], kernels, work->staged.dim, error);
+        segment_builder_create(&state.builders[thread], kernels, work->contents.format.dim, error);
     /* A row takes about this much besides its vector. */
     const codec *coding = work->contents.format.codecs;
     size_t panel = panels_bytes(coding->code, coding->settings.axes, PANEL_ROWS) +
